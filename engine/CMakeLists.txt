@@ -1,0 +1,22 @@
+find_package(Eigen3 5 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(graphrun SHARED ${sources})
+add_library(graphrun::graphrun ALIAS graphrun)
+target_include_directories(graphrun
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE .)
+target_compile_features(graphrun PUBLIC cxx_std_20)
+# One alignment whatever a plugin's vector flags, since matrices cross between libraries.
+target_compile_definitions(graphrun PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
+set_source_files_properties(run/engine.cpp PROPERTIES
+                            COMPILE_DEFINITIONS GRAPHRUN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(graphrun PUBLIC Eigen3::Eigen
+  PRIVATE TBB::tbb yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json PkgConfig::HDF5 ${CMAKE_DL_LIBS})
+
+install(TARGETS graphrun EXPORT graphrun LIBRARY DESTINATION lib)
+install(DIRECTORY include/graphrun DESTINATION include)

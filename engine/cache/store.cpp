@@ -1,0 +1,77 @@
+#include "cache/store.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <graphrun/text.hpp>
+
+#include "cache/files.hpp"
+
+namespace graphrun::cache {
+
+namespace fs = std::filesystem;
+
+std::optional<Entry> read_entry(const fs::path& file) {
+    try {
+        Entry entry = decode(read_file(file, max_entry_bytes));
+        return entry.key == file.stem() ? std::optional(std::move(entry)) : std::nullopt;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception&) {
+        return std::nullopt;
+    }
+}
+
+Store::Store(const fs::path& folder)
+    : root_(fs::absolute(folder) / "v1"), file_hashes_(root_ / "file-hashes") {}
+
+std::string Store::path_of(const Key& key, const char* extension) const {
+    const std::string name = key.hex();
+    return root_.native() + "/entries/" + name.substr(0, 2) + "/" + name + extension;
+}
+
+std::optional<std::uintmax_t> Store::size_of(const Key& key) const {
+    struct stat status{};
+    if (stat(path_of(key, entry_extension).c_str(), &status) != 0) {
+        return std::nullopt;
+    }
+    return status.st_size;
+}
+
+std::optional<Entry> Store::load(const Key& key) const {
+    if (!size_of(key)) {
+        return std::nullopt;
+    }
+    const std::string path = path_of(key, entry_extension);
+    std::optional<Entry> entry = read_entry(path);
+    if (entry) {
+        // `cache gc` reads the modification time as the last use.
+        utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    } else {
+        unlink(path.c_str());
+    }
+    return entry;
+}
+
+void Store::save(const Key& key, Entry& entry) const {
+    entry.key = key.hex();
+    publish_file(path_of(key, entry_extension), encode(entry), IfPresent::keep);
+}
+
+void Store::save_checkpoint(const Key& key, const Value& state) const {
+    publish_file(path_of(key, checkpoint_extension), encode({.value = state, .key = key.hex()}),
+                 IfPresent::replace);
+}
+
+std::optional<Value> Store::load_checkpoint(const Key& key) const {
+    return read_entry(path_of(key, checkpoint_extension)).transform([](Entry entry) {
+        return std::move(entry.value);
+    });
+}
+
+void Store::remove_checkpoint(const Key& key) const {
+    unlink(path_of(key, checkpoint_extension).c_str());
+}
+
+}  // namespace graphrun::cache

@@ -1,0 +1,115 @@
+#include <format>
+#include <graphrun/hdf5.hpp>
+#include <graphrun/text.hpp>
+
+#include "cache/hdf5_handle.hpp"
+
+namespace graphrun {
+namespace {
+
+using cache::checked;
+using cache::Handle;
+
+constexpr auto write_failure = "cannot write the HDF5 file; is the disk full?";
+
+/// Locks fail on some NFS mounts, even for reading.
+hid_t access_without_locks() {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    return access;
+}
+
+std::vector<std::string> dataset_names(hid_t file) {
+    std::vector<std::string> names;
+    const auto collect = [](hid_t, const char* name, const H5O_info2_t* info, void* found) {
+        if (info->type == H5O_TYPE_DATASET) {
+            static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+        }
+        return 0;
+    };
+    checked(H5Ovisit3(file, H5_INDEX_NAME, H5_ITER_INC, collect, &names, H5O_INFO_BASIC),
+            "the HDF5 file is damaged");
+    return names;
+}
+
+void add_attribute(hid_t dataset, const char* name, hid_t type, hid_t space, const void* data) {
+    const Handle attribute(H5Acreate2(dataset, name, type, space, H5P_DEFAULT, H5P_DEFAULT),
+                           write_failure);
+    checked(H5Awrite(attribute, type, data), write_failure);
+}
+
+}  // namespace
+
+Matrix read_hdf5_dataset(const std::filesystem::path& path, const std::string& name,
+                         Index max_size) {
+    const auto lock = cache::lock_hdf5();
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, Handle(access_without_locks())),
+                      "it is not a readable HDF5 file");
+    const std::vector<std::string> names = dataset_names(file);
+    if (name.empty() && names.size() != 1) {
+        throw std::runtime_error(std::format("it has {}; set 'dataset' to the one to read ({})",
+                                             counted(names.size(), "dataset"), hint("", names)));
+    }
+    const Handle dataset(H5Dopen2(file, (name.empty() ? names[0] : name).c_str(), H5P_DEFAULT),
+                         std::format("it has no dataset '{}'; {}", name, hint(name, names)));
+    const Handle space(H5Dget_space(dataset));
+    std::array<hsize_t, H5S_MAX_RANK> shape{1, 1};
+    const int rank = H5Sget_simple_extent_dims(space, shape.data(), nullptr);
+    const auto limit = static_cast<hsize_t>(max_size);
+    if (rank < 1 || rank > 2 || shape[1] == 0 || shape[0] > limit / shape[1]) {
+        throw std::runtime_error(
+            std::format("its dataset must be frames x channels, of at most {} numbers", max_size));
+    }
+    Matrix matrix(static_cast<Index>(shape[0]), static_cast<Index>(shape[1]));
+    checked(H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, matrix.data()),
+            "its dataset does not hold readable numbers");
+    return matrix;
+}
+
+SegmentFile::SegmentFile(const std::filesystem::path& path) {
+    const auto lock = cache::lock_hdf5();
+    const Handle access(access_without_locks());
+    // The 1.8 format lifts the 64 kB limit on attributes, which long channel lists exceed.
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    file_ = checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access),
+                    "cannot create " + path.string());
+}
+
+SegmentFile::~SegmentFile() {
+    const auto lock = cache::lock_hdf5();
+    H5Fclose(file_);
+}
+
+void SegmentFile::add(const std::string& dataset, const Segment& segment) {
+    const auto lock = cache::lock_hdf5();
+    const Handle links(H5Pcreate(H5P_LINK_CREATE));
+    H5Pset_create_intermediate_group(links, 1);
+    H5Pset_char_encoding(links, H5T_CSET_UTF8);
+    const Array& frames = segment.frames;
+    const Handle space = cache::simple_space(
+        {static_cast<hsize_t>(frames.rows()), static_cast<hsize_t>(frames.cols())});
+    const Handle data(
+        H5Dcreate2(file_, dataset.c_str(), H5T_IEEE_F32LE, space, links, H5P_DEFAULT, H5P_DEFAULT),
+        write_failure);
+    checked(H5Dwrite(data, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, frames.data()),
+            write_failure);
+
+    const Handle scalar(H5Screate(H5S_SCALAR));
+    add_attribute(data, "rate", H5T_NATIVE_DOUBLE, scalar, &segment.rate);
+    add_attribute(data, "start", H5T_NATIVE_DOUBLE, scalar, &segment.start);
+    const Handle text(H5Tcopy(H5T_C_S1));
+    H5Tset_size(text, H5T_VARIABLE);
+    H5Tset_cset(text, H5T_CSET_UTF8);
+    // HDF5 wants a buffer even for no names, hence the spare slot.
+    std::vector<const char*> names(segment.channels.size() + 1);
+    std::ranges::transform(segment.channels, names.begin(), &std::string::c_str);
+    add_attribute(data, "channels", text, cache::simple_space({segment.channels.size()}),
+                  static_cast<const void*>(names.data()));
+}
+
+void SegmentFile::flush() {
+    const auto lock = cache::lock_hdf5();
+    checked(H5Fflush(file_, H5F_SCOPE_LOCAL), write_failure);
+}
+
+}  // namespace graphrun

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <graphrun/errors.hpp>
+#include <graphrun/value.hpp>
+#include <optional>
+#include <string>
+
+namespace graphrun {
+
+/// What the engine lends a node for one call. A default one does nothing, which suits tests.
+struct Context {
+    /// From the graph's seed and the fold; 0 unless the node is declared `seeded()`.
+    std::uint64_t seed = 0;
+    /// Names of the classes, for nodes that read labels.
+    std::vector<std::string> classes;
+    /// True under `graphrun predict`.
+    bool predicting = false;
+    /// For `write`: the path to write to, less its extension.
+    std::filesystem::path output_stem;
+
+    /// From `prepare` or `tabulate`: tells the user something, and records it with the run.
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+    std::function<void(double fraction, const std::string& detail)> progress =
+        [](double, const std::string&) {};
+
+    /// A long `fit` saves its state now and then, and starts from the last one saved.
+    std::function<void(const Value&)> checkpoint = [](const Value&) {};
+    std::function<std::optional<Value>()> restore = [] { return std::optional<Value>(); };
+
+    const std::atomic<bool>* stop = nullptr;
+
+    bool stopping() const { return stop != nullptr && *stop; }
+
+    void throw_if_stopping() const {
+        if (stopping()) {
+            throw Stopped();
+        }
+    }
+};
+
+}  // namespace graphrun

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <graphrun/context.hpp>
+#include <graphrun/inputs.hpp>
+#include <limits>
+#include <variant>
+
+namespace graphrun {
+
+/// A parameter that names a file. It counts by content, and is copied into stored models.
+struct File {
+    std::string name;  ///< An absolute path, or "builtin:NAME".
+    std::string path;  ///< Where to read it; empty for a built-in name that is not a file.
+};
+
+using Choices = std::map<std::string, std::vector<std::string>>;
+using Setting = std::variant<bool, std::int64_t, double, std::string, File, std::vector<double>,
+                             std::vector<std::string>, Choices>;
+
+struct Param {
+    std::string name;
+    Setting fallback;  ///< The default; its alternative is the parameter's type.
+    std::function<void(void* node, const Setting&)> assign;
+    std::string description;
+    std::string unit_name;
+    double lowest = -std::numeric_limits<double>::infinity();
+    double highest = std::numeric_limits<double>::infinity();
+    bool excludes_lowest = false;
+    bool is_required = false;
+    bool is_whole = false;
+    std::vector<std::string> allowed;
+
+    Param& help(std::string text);
+    Param& unit(std::string text);
+    /// Bounds and choices apply to each element of a list.
+    Param& range(double low, double high);
+    Param& at_least(double low);
+    Param& above(double low);
+    Param& whole();
+    Param& one_of(std::vector<std::string> names);
+    Param& required();
+};
+
+/// A node that the engine adds to feed a port: see `Port::baseline`.
+struct Baseline {
+    std::string name;
+    std::string type;
+    std::map<std::string, std::string> settings;
+};
+
+struct Port {
+    std::string name;
+    std::string type;
+    std::string description;
+    std::vector<Field> fields;
+    std::vector<Baseline> baselines;
+    bool is_optional = false;
+    bool is_many = false;
+
+    Port& help(std::string text);
+    Port& optional();
+    /// Takes a list of nodes.
+    Port& many();
+    /// For a table port: what the node may see of each item. By default the recordings of a
+    /// corpus, and the label and speaker of any other table.
+    Port& reads(std::vector<Field> read);
+    /// If the graph leaves this port out, it is fed by a new trainable node that gets the data and
+    /// split of the first model behind the node's first port.
+    Port& baseline(Baseline node);
+};
+
+enum class Shape : std::uint8_t { table, segment_wise, per_item, trainable, gather, writer };
+
+/// A node's declaration with its C++ type erased: all that the engine knows of it.
+struct NodeType {
+    std::string name;
+    int version = 1;
+    int model_format = 1;
+    std::string description;
+    Shape shape = Shape::per_item;
+    std::deque<Port> ports;
+    std::deque<Param> params;
+    std::vector<std::string> output_types;  ///< Its own type, then those it also satisfies.
+    std::vector<std::string> libraries;
+    std::vector<std::string> code_files;
+    bool is_seeded = false;
+    bool is_cheap = false;
+    bool is_output = false;
+
+    std::function<std::shared_ptr<void>()> create;
+    std::function<void(void*, const Context&)> prepare;
+    std::function<Table(const void*, Table, const Context&)> tabulate;
+    std::function<Segment(const void*, std::span<const Segment>, const Context&)> transform;
+    std::function<Value(const void*, const Inputs&, const Context&)> compute;
+    std::function<Value(const void*, Examples, Examples, const Context&)> fit;
+    std::function<Value(const void*, const Model&, const Value&)> apply;
+    std::function<Value(const void*, const ForEachItem&, const Context&)> gather;
+    std::function<std::string(const void*, const Table&, Problems&)> survey;
+};
+
+}  // namespace graphrun

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <filesystem>
+#include <graphrun/table.hpp>
+#include <graphrun/value.hpp>
+#include <memory>
+
+/// What a reporter is told of a finished run.
+namespace graphrun {
+
+struct NodeRecord {
+    std::string name;
+    std::string type;
+    std::size_t computed = 0;
+    std::size_t cached = 0;
+    std::size_t failed = 0;
+    double seconds = 0;
+};
+
+struct SkipRecord {
+    std::string session;
+    std::string path;
+    std::string node;
+    std::string reason;
+
+    auto operator<=>(const SkipRecord&) const = default;
+};
+
+struct WireRecord {
+    std::string port;
+    std::string node;
+    std::vector<std::string> models;  ///< The trainable nodes behind it, nearest first.
+};
+
+struct OutputRecord {
+    std::string name;
+    std::string type;
+    std::vector<WireRecord> inputs;  ///< In the order of `Inputs::wired`.
+    std::shared_ptr<const Table> table;
+    std::shared_ptr<const Value> value;
+};
+
+struct ModelRecord {
+    std::string node;
+    int repeat = 0;
+    int fold = 0;
+    std::shared_ptr<const Value> value;  ///< Without its arrays.
+};
+
+struct ArmRecord {
+    std::string name;
+    std::vector<std::string> axis_values;
+    std::vector<OutputRecord> outputs;
+    std::vector<ModelRecord> models;
+};
+
+/// `choose:` of a graph file.
+struct Choice {
+    std::vector<std::string> over;
+    std::string model;
+    std::string metric;
+};
+
+struct RunRecord {
+    std::string title;
+    std::filesystem::path folder;  ///< Where to write.
+    bool predicting = false;
+    std::vector<std::string> axes;
+    std::optional<Choice> choice;
+    std::vector<ArmRecord> arms;  ///< Those that succeeded.
+    std::vector<NodeRecord> nodes;
+    std::vector<SkipRecord> skipped;
+    std::vector<std::string> failures;
+    std::vector<std::string> notes;
+    std::vector<std::pair<std::string, std::string>> provenance;
+    std::string drawing;  ///< The graph as SVG, with times and cache hits.
+};
+
+/// What reporters give back to the user.
+struct Summary {
+    std::string text;                            ///< Printed at the end.
+    std::vector<std::vector<std::string>> rows;  ///< The main table; the first row is its header.
+};
+
+}  // namespace graphrun

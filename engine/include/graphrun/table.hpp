@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graphrun {
+
+/// One manifest row: a file, or a span of one.
+struct Recording {
+    std::string path;             ///< As the user wrote it.
+    std::string source;           ///< An absolute path, or "builtin:..." for generated audio.
+    std::optional<double> start;  ///< Seconds.
+    std::optional<double> end;
+    int channel = 0;      ///< From 1; 0 mixes all channels.
+    std::string content;  ///< Hash of the file, filled in by the engine.
+    std::uintmax_t bytes = 0;
+    int line = 0;
+    std::map<std::string, std::string> columns;  ///< Every cell, by lower-case column name.
+};
+
+enum class Role : std::uint8_t { train, validation, test };
+
+const char* name_of(Role role);
+
+/// One session: its recordings, joined in order.
+struct Item {
+    std::string id;
+    std::string speaker;
+    std::vector<Recording> recordings;
+    int label = -1;           ///< Index into the classes; -1 if unknown.
+    Role role = Role::train;  ///< In the fold at hand.
+
+    /// The distinct values of a manifest column, joined by ';'. Empty if there is no such column.
+    std::string column(const std::string& name) const;
+    std::string paths() const;
+};
+
+struct Fold {
+    int repeat = 0;
+    int index = 0;
+    std::vector<Role> roles;  ///< One for each item of the table.
+};
+
+struct DroppedItem {
+    Item item;
+    std::string reason;
+};
+
+/// What table nodes pass on while a run is planned.
+struct Table {
+    std::string file;                  ///< Where the rows came from, for messages.
+    std::vector<std::string> columns;  ///< Lower case, in the file's order.
+    std::vector<Item> items;
+    std::vector<std::string> classes;
+    std::vector<Fold> folds;
+    std::vector<DroppedItem> dropped;  ///< By the node that returns this table.
+
+    bool has_column(const std::string& name) const;
+    /// "file:line" of a row.
+    std::string where(const Recording& row) const;
+};
+
+/// A part of an item that a node can read through a table port. The node sees nothing else, and
+/// nothing else enters its cache key.
+enum class Field : std::uint8_t {
+    id,
+    speaker,
+    recordings,  ///< Counted by content and span, not by path.
+    label,       ///< With the class names.
+    held_out,    ///< `role` is test for test items, and train for all others.
+    columns,     ///< The manifest's cells.
+};
+
+}  // namespace graphrun

@@ -1,0 +1,346 @@
+#include "plan/nodes.hpp"
+
+#include <algorithm>
+#include <format>
+#include <graphrun/parallel.hpp>
+#include <graphrun/text.hpp>
+
+#include "plan/settings.hpp"
+
+namespace graphrun::plan {
+namespace {
+
+/// Raised whenever the engine changes what it hands to nodes or keeps of their results.
+constexpr int engine_revision = 1;
+
+bool reads(const Wire& wire, Field field) {
+    return std::ranges::contains(wire.port->fields, field);
+}
+
+bool has_item(const Node& table, int item) {
+    return item < std::ssize(table.row_of_item) && table.row_of_item[item] >= 0;
+}
+
+void inherit_items(Node& node, const Node& input) {
+    if (!std::exchange(node.is_per_item, true)) {
+        node.items = input.items;
+        return;
+    }
+    std::vector<int> theirs = input.items;
+    std::ranges::sort(theirs);
+    std::erase_if(node.items, [&](int item) { return !std::ranges::binary_search(theirs, item); });
+}
+
+void inherit_folds(Node& node, const Node* folds) {
+    if (folds != nullptr && node.folds != nullptr && node.folds != folds) {
+        throw std::runtime_error(std::format(
+            "its inputs come from two different splits, '{}' and '{}', so one's test speakers "
+            "could be the other's training speakers",
+            node.folds->name, folds->name));
+    }
+    node.folds = folds != nullptr ? folds : node.folds;
+}
+
+/// A node belongs to the items that all its inputs have, and to their folds.
+void inherit_scope(Node& node) {
+    const bool sees_folds = node.gathers() || node.type->shape == Shape::trainable;
+    node.is_extraction = !sees_folds;
+    for (const Wire& wire : node.wires) {
+        const Node& input = *wire.from;
+        node.is_extraction = node.is_extraction && input.is_extraction;
+        if (!input.gathers()) {
+            inherit_folds(node, input.folds);
+            if (input.is_per_item) {
+                inherit_items(node, input);
+            }
+        }
+    }
+    for (const Wire& wire : node.table_wires) {
+        inherit_items(node, *wire.from);
+        if (!wire.from->table->folds.empty() && (sees_folds || reads(wire, Field::held_out))) {
+            inherit_folds(node, wire.from);
+        }
+    }
+    if (node.type->shape == Shape::trainable && (node.folds == nullptr || node.wires.empty())) {
+        throw std::runtime_error("a trainable node needs data on its first port, and a split");
+    }
+    if (node.type->shape == Shape::segment_wise && !node.table_wires.empty()) {
+        throw std::runtime_error("a segment-wise node cannot read a table");
+    }
+    if (node.is_per_item && node.items.empty()) {
+        throw std::runtime_error("its inputs have no session in common");
+    }
+}
+
+Table table_to_predict(Table table, const StoredRun& stored) {
+    table.classes = stored.classes;
+    table.folds = stored.folds;
+    for (Fold& fold : table.folds) {
+        fold.roles.assign(table.items.size(), Role::test);
+    }
+    return table;
+}
+
+void check_table(const Table& table) {
+    for (const Fold& fold : table.folds) {
+        if (fold.roles.size() != table.items.size()) {
+            throw std::runtime_error("a fold must give one role to each item");
+        }
+    }
+    std::set<std::string_view> ids;
+    for (const Item& item : table.items) {
+        if (item.label >= std::ssize(table.classes) || !ids.insert(item.id).second) {
+            throw std::runtime_error(
+                std::format("item '{}' comes twice, or its label is no class", item.id));
+        }
+    }
+}
+
+}  // namespace
+
+Role Node::role(int item, int fold_number) const {
+    return fold_number >= 0 && has_item(*folds, item)
+               ? fold(fold_number).roles[folds->row_of_item[item]]
+               : Role::train;
+}
+
+int Node::fold_count() const {
+    return folds != nullptr ? static_cast<int>(folds->table->folds.size()) : 0;
+}
+
+Item Node::visible_item(int item, int fold_number) const {
+    Item visible;
+    for (const Wire& wire : table_wires) {
+        const Item& whole = wire.from->table_item(item);
+        if (reads(wire, Field::id)) {
+            visible.id = whole.id;
+        }
+        if (reads(wire, Field::speaker)) {
+            visible.speaker = whole.speaker;
+        }
+        if (reads(wire, Field::label)) {
+            visible.label = whole.label;
+        }
+        if (reads(wire, Field::held_out) && role(item, fold_number) == Role::test) {
+            visible.role = Role::test;
+        }
+        const bool with_columns = reads(wire, Field::columns);
+        if (with_columns || reads(wire, Field::recordings)) {
+            visible.recordings.clear();
+            for (const Recording& row : whole.recordings) {
+                visible.recordings.push_back({row.path, row.source, row.start, row.end, row.channel,
+                                              row.content, row.bytes, row.line});
+                if (with_columns) {
+                    visible.recordings.back().columns = row.columns;
+                }
+            }
+        }
+    }
+    return visible;
+}
+
+std::vector<std::string> Node::visible_classes() const {
+    const auto wire = std::ranges::find_if(
+        table_wires, [](const Wire& candidate) { return reads(candidate, Field::label); });
+    return wire == table_wires.end() ? std::vector<std::string>() : wire->from->table->classes;
+}
+
+const Node& Node::nearest_table() const {
+    if (table) {
+        return *this;
+    }
+    return table_wires.empty() ? wires.front().from->nearest_table() : *table_wires.front().from;
+}
+
+Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOptions& options)
+    : hashes_(hashes), options_(options) {
+    Problems problems;
+    Problems left_out;
+    for (const CheckedArm& checked : graph.arms) {
+        Arm arm{&checked};
+        try {
+            for (const CheckedNode& node : checked.nodes) {
+                if (node.is_needed) {
+                    arm.nodes[node.name] = share_or_create(node, arm);
+                }
+            }
+            arms_.push_back(std::move(arm));
+        } catch (const Skip& skip) {
+            note(std::format("arm {} is left out: {}", checked.name, skip.what()));
+            left_out.add(skip.what());
+        } catch (const InvalidInput& problem) {
+            problems.add(problem.what());
+        }
+    }
+    problems.throw_if_any();
+    if (arms_.empty()) {
+        left_out.throw_if_any();
+    }
+}
+
+const Node* Nodes::share_or_create(const CheckedNode& checked, const Arm& arm) {
+    Node node{.index = nodes_.size(),
+              .name = checked.name,
+              .title = checked.title(),
+              .position = checked.position,
+              .type = checked.type,
+              .seed = checked.type->is_seeded ? arm.checked->seed : 0};
+    cache::KeyBuilder identity;
+    identity.add(checked.type->name).add(node.seed);
+    for (const Setting& setting : checked.settings) {
+        identity.add(spec::emit_yaml(to_yaml(setting), 0));
+    }
+    for (const CheckedWire& wire : checked.wires) {
+        const Node* from = arm.nodes.at(wire.from);
+        (from->table ? node.table_wires : node.wires).push_back({wire.port, from});
+        identity.add(wire.port->name).add(from->index);
+    }
+    const cache::Key key = identity.key();
+    if (const auto shared = by_identity_.find(key); shared != by_identity_.end()) {
+        return shared->second;
+    }
+    if (!refused_.contains(key)) {
+        try {
+            list_ingredients(node, checked);
+            start(node, checked);
+            return by_identity_[key] = &nodes_.emplace_back(std::move(node));
+        } catch (const Skip&) {
+            refused_[key] = std::current_exception();
+        } catch (const InvalidInput&) {
+            refused_[key] = std::current_exception();
+        } catch (const std::exception& error) {
+            refused_[key] = std::make_exception_ptr(InvalidInput(
+                checked.position.explain(std::format("{}: {}", node.title, error.what()))));
+        }
+    }
+    std::rethrow_exception(refused_[key]);
+}
+
+void Nodes::list_ingredients(Node& node, const CheckedNode& checked) {
+    const auto hash_of = [&](const std::filesystem::path& file) {
+        std::string& hash = file_hashes_[file];
+        return hash = hash.empty() ? hashes_.of(file).content.hex() : hash;
+    };
+    const loader::KnownType& type = *node.type;
+    std::vector<std::string> code = type.libraries;
+    code.push_back(hash_of(type.plugin.empty() ? "/proc/self/exe" : type.plugin));
+    for (const std::string& file : type.code_files) {
+        code.push_back(hash_of(type.plugin.parent_path() / file));
+    }
+    node.ingredients["its code"] =
+        std::format("{}.{} {}", engine_revision, type.version, join(code));
+    if (type.is_seeded) {
+        node.ingredients["the graph's seed"] = std::to_string(node.seed);
+    }
+    for (std::size_t i = 0; i < type.params.size(); ++i) {
+        const auto* file = std::get_if<File>(&checked.settings[i]);
+        node.ingredients[type.params[i].name] =
+            file != nullptr && !file->path.empty()
+                ? "content " + hash_of(file->path)
+                : spec::emit_yaml(to_yaml(checked.settings[i]), 0);
+    }
+    cache::KeyBuilder recipe;
+    recipe.add(type.name);
+    for (const auto& [name, text] : node.ingredients) {
+        recipe.add(name).add(text);
+    }
+    for (const CheckedWire& wire : checked.wires) {
+        recipe.add(wire.port->name);
+    }
+    node.recipe = recipe.key();
+    for (const Wire& wire : node.wires) {
+        recipe.add(wire.from->lineage);
+    }
+    node.lineage = recipe.key();
+}
+
+void Nodes::start(Node& node, const CheckedNode& checked) {
+    node.object = node.type->create();
+    for (std::size_t i = 0; i < checked.settings.size(); ++i) {
+        node.type->params[i].assign(node.object.get(), checked.settings[i]);
+    }
+    const Context context{.seed = node.seed,
+                          .predicting = options_.stored != nullptr,
+                          .note = [&](const std::string& text) {
+                              node.notes.push_back(text);
+                              note(node.name + ": " + text);
+                          }};
+    if (node.type->prepare) {
+        node.type->prepare(node.object.get(), context);
+    }
+    if (node.type->shape == Shape::table) {
+        tabulate(node, context);
+    } else {
+        inherit_scope(node);
+    }
+}
+
+void Nodes::tabulate(Node& node, const Context& context) {
+    if (node.table_wires.size() > 1 || !node.wires.empty()) {
+        throw std::runtime_error("a table node takes at most one input, which is a table");
+    }
+    const bool is_source = node.table_wires.empty();
+    Table table = is_source ? Table() : *node.table_wires.front().from->table;
+    table.dropped.clear();
+    table = options_.stored != nullptr && !is_source
+                ? table_to_predict(std::move(table), *options_.stored)
+                : node.type->tabulate(node.object.get(), std::move(table), context);
+    check_table(table);
+    hash_recordings(table);
+    for (int row = 0; const Item& item : table.items) {
+        const auto [known, is_new] = item_numbers_.try_emplace(item.id, item_ids_.size());
+        if (is_new) {
+            item_ids_.push_back(item.id);
+        }
+        node.items.push_back(known->second);
+        node.row_of_item.resize(item_ids_.size(), -1);
+        node.row_of_item[known->second] = row++;
+    }
+    std::ranges::sort(node.items, {}, [&](int item) -> const auto& { return item_ids_[item]; });
+    node.table = std::make_shared<const Table>(std::move(table));
+}
+
+void Nodes::hash_recordings(Table& table) {
+    std::map<std::string, std::vector<Recording*>> rows_by_file;
+    for (Item& item : table.items) {
+        for (Recording& row : item.recordings) {
+            if (row.content.empty()) {
+                rows_by_file[row.source].push_back(&row);
+            }
+        }
+    }
+    const std::vector<std::pair<std::string, std::vector<Recording*>>> files(std::from_range,
+                                                                             rows_by_file);
+    std::vector<std::string> errors(files.size());
+    parallel_for(std::ssize(files), [&](std::ptrdiff_t i) {
+        const auto& [source, rows] = files[i];
+        cache::HashedFile hashed{cache::hash_bytes(source)};
+        try {
+            hashed = source.starts_with("builtin:") ? hashed : hashes_.of(source);
+        } catch (const std::runtime_error& error) {
+            errors[i] = table.where(*rows.front()) + ": " + error.what();
+        }
+        for (Recording* row : rows) {
+            row->content = hashed.content.hex();
+            row->bytes = hashed.bytes;
+        }
+    });
+    std::erase(errors, "");
+    if (!errors.empty() && !options_.tolerate_missing_files) {
+        Problems problems;
+        problems.add(counted(errors.size(), "recording") +
+                     " cannot be read; correct the paths, or pass --skip-failed to go on without");
+        for (std::string& error : errors) {
+            problems.add(std::move(error));
+        }
+        problems.throw_if_any();
+    }
+}
+
+void Nodes::note(const std::string& text) {
+    if (!std::ranges::contains(notes_, text)) {
+        notes_.push_back(text);
+    }
+}
+
+}  // namespace graphrun::plan

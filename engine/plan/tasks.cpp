@@ -1,0 +1,245 @@
+#include "plan/tasks.hpp"
+
+#include <format>
+#include <graphrun/parallel.hpp>
+#include <graphrun/random.hpp>
+#include <ranges>
+
+namespace graphrun::plan {
+namespace {
+
+constexpr TaskId no_task = -1;
+constexpr std::size_t max_tasks = 20'000'000;
+
+void add_item(cache::KeyBuilder& key, const Item& item) {
+    key.add(item.id).add(item.speaker).add(item.label).add(item.role).add(item.recordings.size());
+    for (const Recording& row : item.recordings) {
+        key.add(row.content).add(row.start.value_or(-1)).add(row.end.value_or(-1));
+        key.add(row.channel).add(row.columns.size());
+        for (const auto& [name, cell] : row.columns) {
+            key.add(name).add(cell);
+        }
+    }
+}
+
+cache::KeyBuilder start_key(const Node& node, Task::Kind kind) {
+    cache::KeyBuilder key;
+    key.add(node.recipe).add(kind);
+    for (const std::string& name : node.visible_classes()) {
+        key.add(name);
+    }
+    return key;
+}
+
+/// Files hold one value an item, so a writer gets the fold that tests the item, if there is one.
+int fold_to_write(const Node& node, int item) {
+    for (int fold = 0; fold < node.fold_count(); ++fold) {
+        if (node.role(item, fold) == Role::test) {
+            return fold;
+        }
+    }
+    return node.folds != nullptr ? 0 : -1;
+}
+
+std::vector<Place> places_to_gather(const Node& node) {
+    const bool over_folds = node.type->shape == Shape::gather && node.folds != nullptr;
+    std::vector<Place> places;
+    for (int fold = 0; fold < (over_folds ? node.fold_count() : 1); ++fold) {
+        for (const int item : node.is_per_item ? node.items : std::vector{-1}) {
+            places.push_back({item, over_folds ? fold : fold_to_write(node, item)});
+        }
+    }
+    return places;
+}
+
+}  // namespace
+
+Tasks::Tasks(const Nodes& nodes, cache::Store& store, const Failures& to_skip)
+    : nodes_(nodes),
+      store_(store),
+      to_skip_(to_skip),
+      values_(nodes.all().size()),
+      roots_(nodes.all().size()) {
+    for (const Arm& arm : nodes.arms()) {
+        for (const Node* node : arm.nodes | std::views::values) {
+            if (node->type->is_output && node->gathers()) {
+                gathered_task(*node);
+            }
+        }
+    }
+    constexpr std::ptrdiff_t lookups_a_chunk = 256;
+    parallel_chunks(size(), lookups_a_chunk, [&](std::ptrdiff_t first, std::ptrdiff_t count) {
+        for (Task& task : std::span(tasks_).subspan(first, count)) {
+            task.is_cached = task.is_stored && store.size_of(task.key).has_value();
+        }
+    });
+}
+
+std::uint64_t Tasks::fit_seed(const Node& node, int fold) {
+    if (!node.type->is_seeded) {
+        return 0;
+    }
+    const Random of_type = Random(node.seed).fork(cache::hash_bytes(node.type->name).low);
+    return of_type.fork(node.fold(fold).repeat).fork(node.fold(fold).index).next();
+}
+
+TaskId Tasks::value_task(const Node& node, Place place) {
+    if (node.gathers()) {
+        return gathered_task(node);
+    }
+    place = {node.is_per_item ? place.item : -1, node.folds != nullptr ? place.fold : -1};
+    const std::size_t item_slots = nodes_.item_count() + 1;
+    std::vector<TaskId>& known = values_[node.index];
+    known.resize(item_slots * std::max(node.fold_count(), 1), no_task);
+    TaskId& id = known[std::max(place.fold, 0) * item_slots + (place.item + 1)];
+    if (id != no_task) {
+        return id;
+    }
+    Task task{.node = &node, .place = place, .is_stored = !node.type->is_cheap};
+    cache::KeyBuilder key = start_key(node, task.kind);
+    if (node.type->shape == Shape::trainable) {
+        task.inputs = {model_task(node, place.fold), value_task(*node.wires[0].from, place)};
+        key.add(tasks_[task.inputs[0]].key).add(tasks_[task.inputs[1]].key);
+    } else {
+        add_inputs(task, place, key);
+    }
+    task.key = key.key();
+    if (const auto failure = to_skip_.find(task.key); failure != to_skip_.end()) {
+        // A new key, so that nothing made without this item passes for something made with it.
+        task.key = key.add("failed").key();
+        task.left_out = std::make_shared<cache::Omission>(task.key.hex(), failure->second);
+    }
+    for (const TaskId input : task.inputs) {
+        task.left_out = task.left_out ? task.left_out : tasks_[input].left_out;
+    }
+    if (task.left_out) {
+        task.inputs.clear();
+        task.is_stored = false;
+    }
+    return id = add(std::move(task));
+}
+
+TaskId Tasks::model_task(const Node& node, int fold) {
+    std::vector<TaskId>& known = roots_[node.index];
+    if (!known.empty()) {
+        return known[fold];
+    }
+    // All folds at once, since the run folder keeps every fold's model.
+    for (int each = 0; each < node.fold_count(); ++each) {
+        Task task{.node = &node, .kind = Task::Kind::model, .place = {.fold = each}};
+        cache::KeyBuilder key = start_key(node, task.kind);
+        if (const StoredRun* stored = nodes_.stored()) {
+            key.add(
+                store_.file_hashes().of(stored->model_file(node.name, node.fold(each))).content);
+        } else {
+            task.is_stored = true;
+            key.add(fit_seed(node, each));
+            for (const int item : node.items) {
+                if (const Role role = node.role(item, each); role != Role::test) {
+                    task.examples.push_back({item, each});
+                    add_inputs(task, task.examples.back(), key.add(role));
+                }
+            }
+        }
+        task.key = key.key();
+        known.push_back(add(std::move(task)));
+    }
+    return known[fold];
+}
+
+TaskId Tasks::gathered_task(const Node& node) {
+    std::vector<TaskId>& known = roots_[node.index];
+    if (known.empty()) {
+        Task task{.node = &node,
+                  .kind = Task::Kind::gathered,
+                  .examples = places_to_gather(node),
+                  .is_stored = node.type->shape == Shape::gather};
+        cache::KeyBuilder key = start_key(node, task.kind);
+        for (const Place& place : task.examples) {
+            key.add(place.item >= 0 ? nodes_.item_id(place.item) : "");
+            if (place.fold >= 0) {
+                const Fold& fold = node.fold(place.fold);
+                key.add(fold.repeat).add(fold.index).add(node.role(place.item, place.fold));
+            }
+            add_inputs(task, place, key);
+        }
+        task.key = key.key();
+        known.push_back(add(std::move(task)));
+    }
+    return known.front();
+}
+
+void Tasks::add_inputs(Task& task, Place place, cache::KeyBuilder& key) {
+    const Node& node = *task.node;
+    for (const Wire& wire : node.wires) {
+        task.inputs.push_back(wire.port->type == types::model ? model_task(*wire.from, place.fold)
+                                                              : value_task(*wire.from, place));
+        key.add(tasks_[task.inputs.back()].key);
+    }
+    if (!node.table_wires.empty()) {
+        add_item(key, node.visible_item(place.item, place.fold));
+    }
+}
+
+TaskId Tasks::add(Task task) {
+    const auto [known, is_new] = by_key_.try_emplace(task.key, size());
+    if (is_new) {
+        if (tasks_.size() == max_tasks) {
+            throw InvalidInput(std::format(
+                "this run has more than {} values (sessions x folds x arms x nodes); run its arms "
+                "in parts, with --arm",
+                max_tasks));
+        }
+        tasks_.push_back(std::move(task));
+    }
+    return known->second;
+}
+
+std::vector<TaskId> Tasks::roots_of(const Arm& arm) const {
+    std::vector<TaskId> roots;
+    for (const Node* node : arm.nodes | std::views::values) {
+        if (node->type->is_output || node->type->shape == Shape::trainable) {
+            roots.append_range(roots_of(*node));
+        }
+    }
+    return roots;
+}
+
+std::vector<TaskId> Tasks::roots_of(const std::vector<Arm>& arms) const {
+    std::vector<TaskId> roots;
+    for (const Arm& arm : arms) {
+        roots.append_range(roots_of(arm));
+    }
+    return roots;
+}
+
+const Task* Tasks::find(const cache::Key& key) const {
+    const auto found = by_key_.find(key);
+    return found == by_key_.end() ? nullptr : &tasks_[found->second];
+}
+
+void Tasks::for_each_value(const Node& node, const std::function<void(int, TaskId)>& visit) const {
+    const std::vector<TaskId>& known = values_[node.index];
+    for (std::size_t slot = 0; slot < known.size(); ++slot) {
+        if (known[slot] != no_task) {
+            visit(static_cast<int>(slot % (nodes_.item_count() + 1)) - 1, known[slot]);
+        }
+    }
+}
+
+std::vector<bool> Tasks::needed_by(const std::vector<TaskId>& roots) const {
+    std::vector<bool> needed(tasks_.size());
+    for (const TaskId root : roots) {
+        needed[root] = true;
+    }
+    for (TaskId id = size() - 1; id >= 0; --id) {
+        if (needed[id] && !tasks_[id].is_cached) {
+            for (const TaskId input : tasks_[id].inputs) {
+                needed[input] = true;
+            }
+        }
+    }
+    return needed;
+}
+
+}  // namespace graphrun::plan

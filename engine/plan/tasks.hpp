@@ -1,0 +1,82 @@
+#pragma once
+
+#include "cache/store.hpp"
+#include "plan/nodes.hpp"
+
+namespace graphrun::plan {
+
+using TaskId = int;
+
+/// An item in a fold; -1 stands for none.
+struct Place {
+    int item = -1;
+    int fold = -1;
+};
+
+/// One value to compute. Equal keys make one task, across nodes, folds and arms.
+struct Task {
+    enum class Kind : std::uint8_t { value, model, gathered };
+
+    cache::Key key;
+    const Node* node = nullptr;
+    Kind kind = Kind::value;
+    Place place;
+    /// One for each of the node's wires; for a trainable node's value, its model and its data.
+    /// Models and gathered values have such a run of inputs for each of `examples`.
+    std::vector<TaskId> inputs;
+    std::vector<Place> examples;
+
+    /// Set where --skip-failed has turned a failure into a skip.
+    std::shared_ptr<const cache::Omission> left_out;
+    bool is_stored = false;
+    bool is_cached = false;
+
+    std::span<const TaskId> inputs_of_example(std::size_t example) const {
+        return std::span(inputs).subspan(example * node->wires.size(), node->wires.size());
+    }
+};
+
+/// Failed keys, with their messages.
+using Failures = std::map<cache::Key, std::string>;
+
+/// Every value that the outputs stand on, with its key. Needs no computed result.
+class Tasks {
+public:
+    Tasks(const Nodes& nodes, cache::Store& store, const Failures& to_skip = {});
+
+    const Task& operator[](TaskId id) const { return tasks_[id]; }
+    /// Each task comes after its inputs.
+    TaskId size() const { return static_cast<TaskId>(tasks_.size()); }
+
+    const Task* find(const cache::Key& key) const;
+
+    /// A trainable node's model of each fold, or an output's gathered value; else none.
+    const std::vector<TaskId>& roots_of(const Node& node) const { return roots_[node.index]; }
+    std::vector<TaskId> roots_of(const Arm& arm) const;
+    std::vector<TaskId> roots_of(const std::vector<Arm>& arms) const;
+    /// Calls `visit(item, task)` for each of the node's per-item values that an output stands on.
+    void for_each_value(const Node& node, const std::function<void(int, TaskId)>& visit) const;
+
+    /// Which tasks must be computed or loaded to get these roots.
+    std::vector<bool> needed_by(const std::vector<TaskId>& roots) const;
+
+    /// The seed that a node's `fit` gets in a fold.
+    static std::uint64_t fit_seed(const Node& node, int fold);
+
+private:
+    TaskId value_task(const Node& node, Place place);
+    TaskId model_task(const Node& node, int fold);
+    TaskId gathered_task(const Node& node);
+    void add_inputs(Task& task, Place place, cache::KeyBuilder& key);
+    TaskId add(Task task);
+
+    const Nodes& nodes_;
+    cache::Store& store_;
+    Failures to_skip_;
+    std::vector<Task> tasks_;
+    std::unordered_map<cache::Key, TaskId, cache::KeyHash> by_key_;
+    std::vector<std::vector<TaskId>> values_;  ///< By node, then fold and item.
+    std::vector<std::vector<TaskId>> roots_;   ///< By node.
+};
+
+}  // namespace graphrun::plan

@@ -1,0 +1,133 @@
+#include "plan/workspace.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <format>
+#include <graphrun/cache.hpp>
+#include <graphrun/text.hpp>
+
+#include "plan/drawing.hpp"
+#include "plan/history.hpp"
+#include "plan/machine.hpp"
+#include "plan/settings.hpp"
+#include "spec/graph_file.hpp"
+
+namespace graphrun {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path shipped_graphs() { return share_folder() / "graphs"; }
+
+/// A bare name that is no file here is one of the shipped graphs.
+fs::path locate_graph(const fs::path& given) {
+    if (fs::is_regular_file(given)) {
+        return given;
+    }
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(shipped_graphs())) {
+        const fs::path& file = entry.path();
+        if (file.extension() == ".yaml") {
+            if (given == file.stem() || given == file.filename()) {
+                return file;
+            }
+            names.push_back(file.stem());
+        }
+    }
+    std::ranges::sort(names);
+    throw InvalidInput(std::format("'{}' is not a graph file, a command or a shipped graph; {}",
+                                   given.string(), hint(given.stem().string(), names)));
+}
+
+}  // namespace
+
+spec::Yaml plan::read_document(const Options& options) {
+    spec::Yaml document = spec::read_graph(locate_graph(options.graph), shipped_graphs());
+    if (!options.corpus.empty()) {
+        spec::set_corpus(document, options.corpus);
+    }
+    for (const std::string& setting : options.settings) {
+        spec::add_setting(document, setting);
+    }
+    return document;
+}
+
+loader::Registry plan::load_registry(const Options& options, const spec::Yaml& document) {
+    loader::Registry registry;
+    registry.load_standard_plugins();
+    registry.add(options.nodes, {});
+    for (const fs::path& plugin : options.plugins) {
+        registry.load_plugin(plugin);
+    }
+    if (const spec::Yaml* plugins = document.find("plugins")) {
+        for (const spec::Yaml& plugin : plugins->items) {
+            try {
+                registry.load_plugin(locate_file(plugin).path);
+            } catch (const InvalidInput& problem) {
+                throw InvalidInput(plugin.position.explain(problem.what()));
+            }
+        }
+    }
+    return registry;
+}
+
+plan::Workspace::Workspace(const Options& options, const spec::Yaml& document,
+                           const StoredRun* stored)
+    : registry(load_registry(options, document)),
+      graph(check_graph(document, registry, {options.arm, stored == nullptr})),
+      store(options.cache.empty() ? default_cache_folder() : options.cache),
+      nodes(graph, store.file_hashes(), {options.skip_failed, stored}) {}
+
+void plan::with_threads(const Options& options, const std::function<void()>& work) {
+    const int threads = options.threads > 0 ? options.threads : available_threads();
+    const tbb::global_control workers(tbb::global_control::max_allowed_parallelism, threads);
+    tbb::task_arena(threads).execute(work);
+}
+
+std::string check_graph(const Options& options) {
+    std::string report;
+    plan::with_threads(options, [&] {
+        // Missing files come up in the survey, beside every other problem with the recordings.
+        Options tolerant = options;
+        tolerant.skip_failed = true;
+        const plan::Workspace workspace(tolerant, plan::read_document(options));
+        for (const std::string& note : workspace.nodes.notes()) {
+            report += note + "\n";
+        }
+        Problems problems;
+        for (const plan::Node& node : workspace.nodes.all()) {
+            if (node.type->survey) {
+                const Table& table = *node.nearest_table().table;
+                report += node.name + ": " + node.type->survey(node.object.get(), table, problems);
+            }
+        }
+        if (!problems.empty()) {
+            options.observer.message(std::string(trim(report)));
+        }
+        problems.throw_if_any();
+        report += std::format("ok: {} in {}\n", counted(workspace.nodes.all().size(), "node"),
+                              counted(workspace.nodes.arms().size(), "arm"));
+    });
+    return report;
+}
+
+std::string plan_graph(const Options& options) {
+    std::string report;
+    plan::with_threads(options, [&] {
+        plan::Workspace workspace(options, plan::read_document(options));
+        const plan::Tasks tasks(workspace.nodes, workspace.store);
+        report = plan::explain_plan(workspace.nodes, tasks, workspace.store);
+    });
+    return report;
+}
+
+std::string draw_graph(const Options& options, DrawingFormat format) {
+    const spec::Yaml document = plan::read_document(options);
+    const loader::Registry registry = plan::load_registry(options, document);
+    const plan::CheckedGraph graph = plan::check_graph(document, registry, {options.arm});
+    return format == DrawingFormat::svg ? plan::draw_svg(graph) : plan::draw_dot(graph);
+}
+
+}  // namespace graphrun

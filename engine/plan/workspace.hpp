@@ -1,0 +1,30 @@
+#pragma once
+
+#include <graphrun/engine.hpp>
+
+#include "cache/store.hpp"
+#include "plan/nodes.hpp"
+
+namespace graphrun::plan {
+
+/// The graph file with its includes and the command line's settings.
+spec::Yaml read_document(const Options& options);
+
+/// The standard plugins, the options' own nodes and the document's `plugins:`.
+loader::Registry load_registry(const Options& options, const spec::Yaml& document);
+
+/// All that comes before any work: every InvalidInput is thrown while this is built.
+struct Workspace {
+    Workspace(const Options& options, const spec::Yaml& document,
+              const StoredRun* stored = nullptr);
+
+    loader::Registry registry;
+    CheckedGraph graph;
+    cache::Store store;
+    Nodes nodes;
+};
+
+/// Runs `work` with the options' number of threads available to `parallel_for` and flow graphs.
+void with_threads(const Options& options, const std::function<void()>& work);
+
+}  // namespace graphrun::plan

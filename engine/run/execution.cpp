@@ -1,0 +1,259 @@
+#include "run/execution.hpp"
+
+#include <format>
+#include <graphrun/parallel.hpp>
+#include <graphrun/text.hpp>
+
+#include "plan/history.hpp"
+#include "plan/machine.hpp"
+#include "run/scheduler.hpp"
+
+namespace graphrun::run {
+namespace {
+
+using plan::Task;
+using plan::TaskId;
+
+// Memory estimates. Decoded audio is at most a few times its file; a training holds its inputs.
+constexpr std::uintmax_t item_overhead_bytes = 16 << 20;
+constexpr std::uintmax_t audio_expansion = 3;
+constexpr std::uintmax_t step_overhead_bytes = 64 << 20;
+constexpr std::uintmax_t training_expansion = 3;
+
+constexpr int extraction_activity = -1;
+constexpr int steps_activity = -2;
+
+std::uintmax_t bytes_of(const Value& value) {
+    Index numbers = 0;
+    for (const Segment& segment : value.segments) {
+        numbers += segment.frames.size();
+    }
+    for (const auto& [name, array] : value.arrays) {
+        numbers += array.size();
+    }
+    return static_cast<std::uintmax_t>(numbers) * sizeof(float);
+}
+
+std::uintmax_t audio_bytes(const Item& item) {
+    std::map<std::string, std::uintmax_t> files;
+    for (const Recording& row : item.recordings) {
+        files[row.source] = row.bytes;
+    }
+    std::uintmax_t total = 0;
+    for (const auto& [source, bytes] : files) {
+        total += bytes;
+    }
+    return total;
+}
+
+/// Counts jobs out, for a progress bar.
+class Counter {
+public:
+    Counter(const Observer& observer, int id, std::string label, std::string noun,
+            std::size_t total)
+        : observer_(observer),
+          activity_{id, std::move(label)},
+          noun_(std::move(noun)),
+          total_(total) {
+        if (total > 0) {
+            report();
+        }
+    }
+
+    void advance() {
+        const std::scoped_lock lock(mutex_);
+        ++done_;
+        report();
+    }
+
+private:
+    void report() {
+        activity_.fraction = static_cast<double>(done_) / static_cast<double>(total_);
+        activity_.detail = std::format("{} of {}", done_, counted(total_, noun_));
+        activity_.is_finished = done_ == total_;
+        observer_.progress(activity_);
+    }
+
+    const Observer& observer_;
+    Activity activity_;
+    std::string noun_;
+    std::size_t total_;
+    std::size_t done_ = 0;
+    std::mutex mutex_;
+};
+
+template <class Call>
+void ignoring_failure(Call call) {
+    try {
+        call();
+    } catch (const TaskFailed&) {
+        return;  // The ledger has it, and whatever needs the value fails in turn.
+    }
+}
+
+}  // namespace
+
+Execution::Execution(plan::Workspace& workspace, const Options& options)
+    : workspace_(workspace),
+      options_(options),
+      budget_bytes_(options.memory_bytes > 0 ? options.memory_bytes : plan::available_memory() / 2),
+      tasks_(std::make_unique<plan::Tasks>(workspace.nodes, workspace.store)),
+      ledger_(workspace.nodes),
+      skips_(workspace.nodes) {}
+
+Evaluator Execution::evaluator() const {
+    return {workspace_.nodes, *tasks_, workspace_.store, ledger_, options_};
+}
+
+void Execution::run() {
+    workspace_.store.file_hashes().save();
+    plan::record_history(workspace_.nodes, workspace_.store);
+    const std::vector<plan::Arm>& arms = workspace_.nodes.arms();
+    extract(Work(*tasks_, tasks_->roots_of(arms)));
+    // A skipped failure changes keys downstream, and can uncover another failure behind it.
+    for (std::size_t skipped = 0; options_.skip_failed && ledger_.failures().size() > skipped;) {
+        const plan::Failures failures = ledger_.failures();
+        skipped = failures.size();
+        tasks_ = std::make_unique<plan::Tasks>(workspace_.nodes, workspace_.store, failures);
+        extract(Work(*tasks_, tasks_->roots_of(arms)));
+    }
+    if (options_.shard) {
+        return;
+    }
+    for (const std::string& line : skips_.summary()) {
+        options_.observer.message(line);
+    }
+    const std::vector<TaskId> roots = tasks_->roots_of(healthy_arms());
+    run_steps(Work(*tasks_, options_.train_shard ? share_of_training(roots) : roots));
+}
+
+void Execution::extract(const Work& work) {
+    value_bytes_.assign(tasks_->size(), 0);
+    const Evaluator evaluate = evaluator();
+    const Share share = options_.shard.value_or(Share());
+    const auto is_ours = [&](int item) { return item % share.count == share.index - 1; };
+    Counter counter(options_.observer, extraction_activity, "features", "session",
+                    std::ranges::count_if(work.unfinished_items, is_ours));
+    std::vector<Job> jobs;
+    for (const auto& [item, ids] : work.extraction) {
+        if (!is_ours(item)) {
+            continue;
+        }
+        const Item& recordings = (*tasks_)[ids[0]].node->nearest_table().table_item(item);
+        const auto extract_item = [&, item] {
+            JobMemory job;
+            ItemMemory memory{job};
+            for (const TaskId id : ids) {
+                ignoring_failure([&] {
+                    const EntryPtr entry = evaluate.get(id, memory);
+                    value_bytes_[id] = bytes_of(entry->value);
+                    skips_.add(*tasks_, (*tasks_)[id], *entry);
+                });
+            }
+            if (work.unfinished_items.contains(item)) {
+                counter.advance();
+            }
+        };
+        jobs.push_back(
+            {extract_item, item_overhead_bytes + audio_expansion * audio_bytes(recordings)});
+    }
+    run_jobs(jobs, budget_bytes_);
+}
+
+std::uintmax_t Execution::input_bytes(const Task& task) const {
+    std::uintmax_t bytes = 0;
+    for (const TaskId input : task.inputs) {
+        bytes += value_bytes_[input];
+    }
+    return bytes;
+}
+
+void Execution::run_steps(const Work& work) {
+    const Evaluator evaluate = evaluator();
+    Counter counter(options_.observer, steps_activity, "models and scores", "step",
+                    work.steps.size());
+    std::vector<Job> jobs;
+    for (const Step& step : work.steps) {
+        const auto run_step = [&] {
+            JobMemory job;
+            parallel_for(std::ssize(step.tasks), [&](std::ptrdiff_t i) {
+                ItemMemory memory{job};
+                ignoring_failure([&] { evaluate.get(step.tasks[i], memory); });
+            });
+            counter.advance();
+        };
+        const Task& first = (*tasks_)[step.tasks.front()];
+        const std::uintmax_t held = first.kind == Task::Kind::model ? input_bytes(first) : 0;
+        jobs.push_back({run_step,
+                        step_overhead_bytes + training_expansion * held,
+                        {step.needs.begin(), step.needs.end()}});
+    }
+    run_jobs(jobs, budget_bytes_);
+}
+
+std::vector<TaskId> Execution::share_of_training(const std::vector<TaskId>& roots) const {
+    const std::vector<bool> needed = tasks_->needed_by(roots);
+    const std::vector<int> training_of = independent_trainings(*tasks_);
+    const Share share = options_.train_shard.value_or(Share());
+    std::vector<TaskId> ours;
+    for (TaskId id = 0; id < tasks_->size(); ++id) {
+        if (needed[id] && training_of[id] >= 0 &&
+            training_of[id] % share.count == share.index - 1) {
+            ours.push_back(id);
+        }
+    }
+    return ours;
+}
+
+std::vector<plan::Arm> Execution::healthy_arms() const {
+    std::vector<plan::Arm> arms = workspace_.nodes.arms();
+    const plan::Failures failures = ledger_.failures();
+    if (failures.empty()) {
+        return arms;
+    }
+    std::vector<bool> is_blocked(tasks_->size());
+    const auto blocks = [&](TaskId id) { return is_blocked[id]; };
+    for (TaskId id = 0; id < tasks_->size(); ++id) {
+        const Task& task = (*tasks_)[id];
+        is_blocked[id] = failures.contains(task.key) || std::ranges::any_of(task.inputs, blocks);
+    }
+    std::erase_if(arms, [&](const plan::Arm& arm) {
+        return std::ranges::any_of(tasks_->roots_of(arm), blocks);
+    });
+    return arms;
+}
+
+std::vector<std::string> Execution::failures() {
+    const plan::Failures failed = ledger_.failures();
+    std::set<std::string> messages;
+    const auto report = [&](const plan::Node& node, int item, TaskId id) {
+        const Task& task = (*tasks_)[id];
+        const auto failure = failed.find(task.key);
+        if (failure == failed.end()) {
+            return;
+        }
+        std::string place = evaluator().describe_place(task);
+        std::string message = failure->second;
+        if (item != task.place.item) {
+            message = std::format("it has the same content as {}: {}", place, message);
+            place = std::format("session '{}'", workspace_.nodes.item_id(item));
+        }
+        messages.insert(std::format("{}{} failed{}{}: {}", node.position.prefix(), node.title,
+                                    place.empty() ? "" : " on ", place, message));
+        if (item >= 0) {
+            skips_.add_failure(node, item, message);
+        }
+    };
+    for (const plan::Node& node : workspace_.nodes.all()) {
+        if (failed.empty()) {
+            break;
+        }
+        tasks_->for_each_value(node, [&](int item, TaskId id) { report(node, item, id); });
+        for (const TaskId root : tasks_->roots_of(node)) {
+            report(node, -1, root);
+        }
+    }
+    return {messages.begin(), messages.end()};
+}
+
+}  // namespace graphrun::run

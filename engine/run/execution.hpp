@@ -1,0 +1,43 @@
+#pragma once
+
+#include "plan/workspace.hpp"
+#include "run/evaluator.hpp"
+#include "run/skips.hpp"
+#include "run/work.hpp"
+
+namespace graphrun::run {
+
+/// Fills the cache with what a graph's outputs need. Extraction comes first and runs to its end,
+/// so that every bad recording is known before anything is trained.
+class Execution {
+public:
+    Execution(plan::Workspace& workspace, const Options& options);
+
+    void run();
+
+    /// The arms in which nothing has failed.
+    std::vector<plan::Arm> healthy_arms() const;
+    /// One message for each failure that was not skipped, with its node and item.
+    std::vector<std::string> failures();
+
+    const plan::Tasks& tasks() const { return *tasks_; }
+    Evaluator evaluator() const;
+    const Ledger& ledger() const { return ledger_; }
+    Skips& skips() { return skips_; }
+
+private:
+    void extract(const Work& work);
+    void run_steps(const Work& work);
+    std::vector<plan::TaskId> share_of_training(const std::vector<plan::TaskId>& roots) const;
+    std::uintmax_t input_bytes(const plan::Task& task) const;
+
+    plan::Workspace& workspace_;
+    const Options& options_;
+    std::uintmax_t budget_bytes_;
+    std::unique_ptr<plan::Tasks> tasks_;
+    mutable Ledger ledger_;
+    Skips skips_;
+    std::vector<std::uintmax_t> value_bytes_;  ///< By task, for those that extraction has seen.
+};
+
+}  // namespace graphrun::run

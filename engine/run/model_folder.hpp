@@ -1,0 +1,25 @@
+#pragma once
+
+#include "plan/workspace.hpp"
+#include "run/evaluator.hpp"
+
+/// A run's model/ folder: all that `predict` needs, with no path outside it.
+namespace graphrun::run {
+
+/// Stores the arms' models, and returns each arm's training records.
+std::vector<std::vector<ModelRecord>> write_model_folder(const std::filesystem::path& folder,
+                                                         const std::vector<plan::Arm>& arms,
+                                                         const spec::Yaml& document,
+                                                         const plan::Tasks& tasks,
+                                                         const Evaluator& evaluator);
+
+struct StoredArm {
+    std::filesystem::path graph;
+    plan::StoredRun run;
+    std::vector<std::string> plugins;  ///< What the run loaded. Never opened unasked.
+};
+
+/// Throws InvalidInput unless exactly one stored arm matches.
+StoredArm read_model_folder(const std::filesystem::path& folder, const std::string& arm_pattern);
+
+}  // namespace graphrun::run

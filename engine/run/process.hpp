@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace graphrun::run {
+
+struct ProcessResult {
+    bool succeeded = false;
+    std::string output;  ///< Standard output and error together.
+};
+
+/// Runs a program from PATH, with no shell. Throws std::system_error if it cannot start.
+ProcessResult run_process(std::vector<std::string> arguments);
+
+}  // namespace graphrun::run

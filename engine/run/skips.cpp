@@ -1,0 +1,71 @@
+#include "run/skips.hpp"
+
+#include <format>
+#include <graphrun/text.hpp>
+
+namespace graphrun::run {
+
+Skips::Skips(const plan::Nodes& nodes) : nodes_(nodes) {
+    for (const plan::Node& node : nodes.all()) {
+        if (!node.table) {
+            continue;
+        }
+        for (const Item& item : node.table->items) {
+            Known& known = by_id_[item.id];
+            if (known.item == nullptr || item.label >= 0) {
+                known = {&item, node.table.get()};
+            }
+        }
+        for (const DroppedItem& dropped : node.table->dropped) {
+            record({&dropped.item, node.table.get()}, node.name, dropped.reason, true);
+        }
+    }
+}
+
+void Skips::add(const plan::Tasks& tasks, const plan::Task& task, const cache::Entry& entry) {
+    for (const cache::Omission& omission : entry.omissions) {
+        const plan::Task* origin = tasks.find(cache::Key::from_hex(omission.origin));
+        const std::string& id =
+            task.place.item < 0 ? omission.session : nodes_.item_id(task.place.item);
+        record(by_id_.at(id), (origin != nullptr ? origin : &task)->node->name, omission.reason,
+               entry.skipped);
+    }
+}
+
+void Skips::add_failure(const plan::Node& node, int item, const std::string& message) {
+    record(by_id_.at(nodes_.item_id(item)), node.name, message, false);
+}
+
+void Skips::record(const Known& known, const std::string& node, const std::string& reason,
+                   bool whole) {
+    const Item& item = *known.item;
+    const std::scoped_lock lock(mutex_);
+    records_.insert({item.id, item.paths(), node, reason});
+    if (whole) {
+        const std::string name = item.label < 0 ? "" : known.table->classes[item.label];
+        Dropped& dropped = by_node_and_class_[{node, name}];
+        dropped.sessions.insert(item.id);
+        dropped.speakers.insert(item.speaker);
+        dropped.reason = *dropped.sessions.begin() == item.id ? reason : dropped.reason;
+    }
+}
+
+std::vector<std::string> Skips::summary() const {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> lines;
+    for (const auto& [node_and_class, dropped] : by_node_and_class_) {
+        const auto& [node, name] = node_and_class;
+        lines.push_back(std::format(
+            "{}: left out {} of {}{}; {}: {}", node, counted(dropped.sessions.size(), "session"),
+            counted(dropped.speakers.size(), "speaker"), name.empty() ? "" : " in class " + name,
+            dropped.sessions.size() > 1 ? "the first" : "why", dropped.reason));
+    }
+    return lines;
+}
+
+std::vector<SkipRecord> Skips::records() const {
+    const std::scoped_lock lock(mutex_);
+    return {records_.begin(), records_.end()};
+}
+
+}  // namespace graphrun::run

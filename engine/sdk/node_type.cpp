@@ -1,0 +1,85 @@
+#include <format>
+#include <graphrun/description.hpp>
+#include <graphrun/text.hpp>
+
+namespace graphrun {
+
+double detail::widen(float number) {
+    return parse_number(std::format("{}", number)).value_or(number);
+}
+
+Param& Param::help(std::string text) {
+    description = std::move(text);
+    return *this;
+}
+
+Param& Param::unit(std::string text) {
+    unit_name = std::move(text);
+    return *this;
+}
+
+Param& Param::range(double low, double high) {
+    highest = high;
+    return at_least(low);
+}
+
+Param& Param::at_least(double low) {
+    lowest = low;
+    return *this;
+}
+
+Param& Param::above(double low) {
+    excludes_lowest = true;
+    return at_least(low);
+}
+
+Param& Param::whole() {
+    is_whole = true;
+    return *this;
+}
+
+Param& Param::one_of(std::vector<std::string> names) {
+    allowed = std::move(names);
+    return *this;
+}
+
+Param& Param::required() {
+    is_required = true;
+    return *this;
+}
+
+Port& Port::help(std::string text) {
+    description = std::move(text);
+    return *this;
+}
+
+Port& Port::optional() {
+    is_optional = true;
+    return *this;
+}
+
+Port& Port::many() {
+    is_many = true;
+    return *this;
+}
+
+Port& Port::reads(std::vector<Field> read) {
+    fields = std::move(read);
+    return *this;
+}
+
+Port& Port::baseline(Baseline node) {
+    baselines.push_back(std::move(node));
+    return *this;
+}
+
+const Input& Inputs::input(std::string_view port) const {
+    for (const Input& candidate : wired) {
+        if (candidate.port == port) {
+            return candidate;
+        }
+    }
+    throw std::logic_error(std::format("nothing is wired to a port named '{}'", port));
+}
+
+}  // namespace graphrun

@@ -1,0 +1,52 @@
+# Sourced by the launcher and the tools: makes the environment in .toolchain/ and builds in it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+toolchain=$root/.toolchain
+
+conda_tool() {
+    local tool
+    for tool in "${MAMBA_EXE:-}" micromamba mamba "${CONDA_EXE:-}" conda; do
+        command -v "$tool" && return
+    done
+    echo "graphrun builds with packages from conda-forge, and found no micromamba, mamba or conda." >&2
+    echo "Install micromamba, which needs no root (https://mamba.readthedocs.io), and run this again." >&2
+    exit 2
+}
+
+# make_environment FILE PREFIX: installs FILE into PREFIX, unless that is done already.
+make_environment() {
+    cmp -s "$1" "$2/environment.yml" && return
+    local tool
+    tool=$(conda_tool) || exit
+    echo "Installing $(basename "$1") into $2 (once) ..." >&2
+    rm -rf "$2"
+    "$tool" env create --yes --quiet --prefix "$2" --file "$1" >&2
+    cp "$1" "$2/environment.yml"
+}
+
+# Compiling takes up to 2 GB a job.
+build_jobs() {
+    local by_memory=$(($(awk '/MemAvailable/ {print $2}' /proc/meminfo) / 2000000 + 1))
+    echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(($(nproc) < by_memory ? $(nproc) : by_memory))}"
+}
+
+# configure FOLDER [CMAKE ARGUMENT...]
+configure() {
+    local folder=$1
+    shift
+    PATH=$toolchain/bin:$PATH cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+        --toolchain "$root/cmake/toolchain.cmake" -DCMAKE_BUILD_TYPE=Release "$@" >/dev/null
+}
+
+# build [TARGET...]: brings build/ up to date. Runs that start together take turns.
+build() (
+    mkdir -p "$root/build"
+    exec 9>"$root/build/.lock"
+    flock 9 || true
+    cmp -s "$root/environment.yml" "$toolchain/environment.yml" || rm -rf "$root"/build/*
+    make_environment "$root/environment.yml" "$toolchain"
+    export PATH=$toolchain/bin:$PATH
+    [[ -f $root/build/build.ninja ]] || configure "$root/build"
+    ninja -C "$root/build" -n "$@" | grep -q 'no work to do' && return
+    ninja -C "$root/build" -j "$(build_jobs)" "$@" >&2
+)
