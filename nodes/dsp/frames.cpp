@@ -1,0 +1,52 @@
+#include "dsp/frames.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace graphrun::dsp {
+namespace {
+
+template <class Frame>
+void copy_padded(Samples signal, Index start, Frame frame) {
+    const Index first = std::clamp<Index>(-start, 0, frame.size());
+    const Index end = std::clamp<Index>(std::ssize(signal) - start, first, frame.size());
+    frame.head(first).setZero();
+    frame.tail(frame.size() - end).setZero();
+    if (first < end) {
+        frame.segment(first, end - first) = as_array(signal).segment(start + first, end - first);
+    }
+}
+
+}  // namespace
+
+void copy_frame(Samples signal, Index start, Eigen::Ref<Eigen::ArrayXf> frame) {
+    copy_padded(signal, start, frame.head(frame.size()));
+}
+
+void copy_frame(Samples signal, Index start, Tile& tile, Index column) {
+    copy_padded(signal, start, tile.col(column).array());
+}
+
+void fill_tile(Samples signal, Index start, Index hop, Tile& tile) {
+    for (Index column = 0; column < tile_width; ++column) {
+        copy_frame(signal, start + column * hop, tile, column);
+    }
+}
+
+void copy_to_rows(MatrixRef tile, Index first, Matrix& matrix) {
+    const Index count = std::min(tile_width, matrix.rows() - first);
+    matrix.middleRows(first, count) = tile.leftCols(count).transpose();
+}
+
+Index frame_count(Index samples, Index length, Index hop) {
+    return samples < length ? 0 : (samples - length) / hop + 1;
+}
+
+Eigen::ArrayXf cosine_window(Index length, double alpha, Index period) {
+    const Eigen::ArrayXd steps =
+        Eigen::ArrayXd::LinSpaced(length, 0, static_cast<double>(length - 1));
+    const double turn = 2 * std::numbers::pi / static_cast<double>(period);
+    return (alpha - (1 - alpha) * (steps * turn).cos()).cast<float>();
+}
+
+}  // namespace graphrun::dsp

@@ -1,0 +1,192 @@
+#include "dsp/kernels/periodic_channels.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/kernels/periodic_channels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "dsp/kernels/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace graphrun::dsp::HWY_NAMESPACE {
+namespace {
+
+// Signals are tested at 4 kHz, in blocks of 10 ms. They lie below 1 kHz, so every second sample
+// of the filter's output will do without a low-pass.
+constexpr Index block = 40;
+constexpr Index max_lag = 80;
+constexpr int filter_order = 4;
+constexpr float dip_strength = 0.5F;
+/// Keeps the filters' states from decaying into slow denormal numbers in digital silence.
+constexpr float input_floor = 1e-15F;
+
+using Differences = std::array<V, max_lag + 2>;
+
+/// One signal of a vector of channels, with its average magnitude difference function (AMDF).
+class TestedSignal {
+public:
+    /// Drops the oldest block, and returns where to write the newest.
+    HWY_INLINE V* advance() {
+        for (Index n = 0; n < 3 * block; ++n) {
+            samples_[n] = samples_[n + block];
+        }
+        later_ = 1 - later_;
+        lags_known_[later_] = 0;
+        return &samples_[3 * block];
+    }
+
+    /// Whether the AMDF of the middle two blocks dips near `period` to half of its convex hull.
+    Mask has_dip(float period) {
+        // Beyond this lag the AMDF only repeats the heights that it has already reached.
+        const Index lags = std::min(max_lag, static_cast<Index>(1.6F * period) + 3);
+        extend(1 - later_, &samples_[block], lags);
+        extend(later_, &samples_[2 * block], lags);
+
+        const float tolerance = std::max(1.5F, 0.06F * period);
+        const auto first = static_cast<Index>(std::ceil(period - tolerance));
+        const Index last = std::min(lags - 1, static_cast<Index>(period + tolerance));
+        Mask found = hn::MaskFalse(floats);
+        for (Index k = first; k <= last; ++k) {
+            const Mask is_dip = hn::And(amdf(k) < amdf(k - 1), amdf(k) <= amdf(k + 1));
+            if (!hn::AllFalse(floats, is_dip)) {
+                const V hull = hn::Min(highest(1, k), highest(k, lags));
+                found = hn::Or(found, hn::And(is_dip, amdf(k) <= hull * splat(1 - dip_strength)));
+            }
+        }
+        return found;
+    }
+
+private:
+    HWY_INLINE V amdf(Index lag) const { return sums_[0][lag] + sums_[1][lag]; }
+
+    HWY_INLINE V highest(Index first, Index last) const {
+        V result = zero();
+        for (Index k = first; k <= last; ++k) {
+            result = hn::Max(result, amdf(k));
+        }
+        return result;
+    }
+
+    /// A block's sums serve two frames. Lags go in pairs, which share their earlier samples.
+    void extend(int slot, const V* samples, Index lags) {
+        for (Index& k = lags_known_[slot]; k <= lags; k += 2) {
+            const V* early = samples - k / 2;
+            const V* late = early + k;
+            std::array<V, 4> sums{zero(), zero(), zero(), zero()};
+            HWY_UNROLL(4)
+            for (Index n = 0; n < block; n += 2) {
+                sums[0] += hn::AbsDiff(late[n], early[n]);
+                sums[1] += hn::AbsDiff(late[n + 1], early[n]);
+                sums[2] += hn::AbsDiff(late[n + 1], early[n + 1]);
+                sums[3] += hn::AbsDiff(late[n + 2], early[n + 1]);
+            }
+            sums_[slot][k] = sums[0] + sums[2];
+            sums_[slot][k + 1] = sums[1] + sums[3];
+        }
+    }
+
+    std::array<V, 4 * block + 1> samples_{};
+    std::array<Differences, 2> sums_{};
+    std::array<Index, 2> lags_known_{};
+    int later_ = 0;
+};
+
+/// Four complex one-pole filters in a row, whose output's magnitude is the Hilbert envelope.
+class Gammatone {
+public:
+    Gammatone(const ChannelGroup& group, Index lane)
+        : pole_{load(&group.pole_re[lane]), load(&group.pole_im[lane])},
+          gain_(load(&group.gain[lane])) {}
+
+    /// Filters one block from `start`, and returns its energy.
+    V filter(Samples audio, Index start, V* waveform, V* envelope) {
+        std::array<float, 2 * block> input{};
+        const Index first = std::clamp<Index>(-start, 0, 2 * block);
+        const Index end = std::clamp<Index>(std::ssize(audio) - start, first, 2 * block);
+        if (first < end) {
+            std::copy_n(&audio[start + first], end - first, &input[first]);
+        }
+        auto states = states_;
+        const Complex pole = pole_;
+        const V gain = gain_;
+        V energy = zero();
+        for (Index n = 0; n < block; ++n) {
+            Complex z{};
+            HWY_UNROLL(2)
+            for (Index half = 0; half < 2; ++half) {
+                z = {splat(input[2 * n + half] + input_floor), zero()};
+                HWY_UNROLL(4)
+                for (int stage = 0; stage < filter_order; ++stage) {
+                    z = states[stage] = multiply_add(pole, states[stage], z);
+                }
+            }
+            const V magnitude = hn::Sqrt(norm(z)) * gain;
+            waveform[n] = z.re;
+            envelope[n] = magnitude;
+            energy = hn::MulAdd(magnitude, magnitude, energy);
+        }
+        states_ = states;
+        return energy;
+    }
+
+private:
+    Complex pole_;
+    V gain_;
+    std::array<Complex, filter_order> states_{};
+};
+
+void mark_kernel(Samples audio, const ChannelGroup& group, Samples periods, float silent_share,
+                 float* energies, Index energy_stride) {
+    for (Index lane = 0; lane < tile_width; lane += lanes) {
+        const Mask tests_waveform = load(&group.tests_waveform[lane]) > zero();
+        const Mask tests_envelope = load(&group.tests_envelope[lane]) > zero();
+        Gammatone gammatone(group, lane);
+        TestedSignal waveform;
+        TestedSignal envelope;
+        std::array<V, 3> block_energies{};
+        float loudest = 0;
+        // Frame t is blocks t and t + 1; its lags reach one block further each way.
+        for (Index t = -4; t < std::ssize(periods); ++t) {
+            block_energies = {block_energies[1], block_energies[2],
+                              gammatone.filter(audio, (t + 2) * 2 * block + group.advance,
+                                               waveform.advance(), envelope.advance())};
+            if (t < 0) {
+                continue;
+            }
+            const V energy = block_energies[0] + block_energies[1];
+            Mask periodic = hn::MaskFalse(floats);
+            if (periods[t] > 0) {
+                loudest = std::max(loudest, hn::ReduceMax(floats, energy));
+                const Mask live = energy >= splat(loudest * silent_share);
+                if (!hn::AllFalse(floats, hn::And(live, tests_waveform))) {
+                    periodic = hn::And(tests_waveform, waveform.has_dip(periods[t]));
+                }
+                if (!hn::AllFalse(floats, hn::AndNot(periodic, hn::And(live, tests_envelope)))) {
+                    periodic =
+                        hn::Or(periodic, hn::And(tests_envelope, envelope.has_dip(periods[t])));
+                }
+            }
+            store(hn::IfThenElse(periodic, energy, hn::Neg(energy)),
+                  energies + t * energy_stride + lane);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace graphrun::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphrun::dsp {
+
+HWY_EXPORT(mark_kernel);
+
+void mark_periodic_channels(Samples audio, const ChannelGroup& group, Samples periods,
+                            float silent_share, float* energies, Index energy_stride) {
+    HWY_DYNAMIC_DISPATCH(mark_kernel)(audio, group, periods, silent_share, energies, energy_stride);
+}
+
+}  // namespace graphrun::dsp
+#endif
