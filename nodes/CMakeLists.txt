@@ -1,0 +1,73 @@
+find_package(Eigen3 5 REQUIRED)
+find_package(hwy REQUIRED)
+pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
+
+include_directories(.)
+
+file(GLOB dsp_sources CONFIGURE_DEPENDS dsp/*.cpp dsp/kernels/*.cpp)
+add_library(dsp STATIC ${dsp_sources})
+target_include_directories(dsp PUBLIC .)
+target_link_libraries(dsp PUBLIC Eigen3::Eigen hwy::hwy PRIVATE PkgConfig::SOXR)
+# Kernels are built for AVX-512, AVX2 and the baseline; the variants between add nothing here.
+target_compile_definitions(dsp PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE)")
+target_compile_options(dsp PRIVATE -fvect-cost-model=dynamic -Wno-ignored-attributes)
+set_target_properties(dsp PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
+add_library(common STATIC ${common_sources})
+target_link_libraries(common PUBLIC graphrun dsp)
+set_target_properties(common PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# Each folder is a plugin of its own, so a change to one leaves the others' cache entries valid.
+# Its nodes are also a static library, <folder>_nodes, for the tests.
+add_custom_target(builtin_plugins)
+function(add_builtin_plugin folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/plugin.cpp$")
+  graphrun_add_plugin(${folder} ${folder}/plugin.cpp)
+  if(sources)
+    add_library(${folder}_nodes STATIC ${sources})
+    target_link_libraries(${folder}_nodes PUBLIC common ${ARGN})
+    set_target_properties(${folder}_nodes PROPERTIES CXX_VISIBILITY_PRESET hidden)
+    target_link_libraries(${folder} PRIVATE ${folder}_nodes)
+  endif()
+  target_link_libraries(${folder} PRIVATE common)
+  set_target_properties(${folder} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graphrun)
+  add_dependencies(builtin_plugins ${folder})
+  install(TARGETS ${folder} LIBRARY DESTINATION lib/graphrun)
+endfunction()
+
+pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+find_library(FREEXL freexl REQUIRED)
+find_library(LIBSVM svm REQUIRED)
+
+add_builtin_plugin(corpus ${FREEXL})
+add_builtin_plugin(audio PkgConfig::SNDFILE)
+add_builtin_plugin(features PkgConfig::CRYPTO)
+add_builtin_plugin(coordination)
+add_builtin_plugin(evaluation ${LIBSVM})
+add_builtin_plugin(report)
+add_builtin_plugin(learning ${CMAKE_DL_LIBS})
+
+# Linked by hand: libtorch's own CMake package asks for a CUDA toolkit and for protobuf's.
+add_library(torch INTERFACE)
+find_library(TORCH_CPU torch_cpu REQUIRED)
+find_library(TORCH_CORE c10 REQUIRED)
+find_library(TORCH_CUDA torch_cuda)
+target_link_libraries(torch INTERFACE ${TORCH_CPU} ${TORCH_CORE})
+if(TORCH_CUDA)
+  # It registers itself when loaded, and nothing calls it by name.
+  target_link_options(torch INTERFACE LINKER:--push-state,--no-as-needed,${TORCH_CUDA},--pop-state)
+endif()
+
+file(GLOB torch_sources CONFIGURE_DEPENDS learning/torch/*.cpp)
+add_library(network_objects OBJECT ${torch_sources})
+target_link_libraries(network_objects PUBLIC common torch)
+set_target_properties(network_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+add_library(networks MODULE)
+target_link_libraries(networks PRIVATE network_objects)
+set_target_properties(networks PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graphrun/backend)
+add_dependencies(builtin_plugins networks)
+install(TARGETS networks LIBRARY DESTINATION lib/graphrun/backend)

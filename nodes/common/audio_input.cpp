@@ -1,0 +1,57 @@
+#include "common/audio_input.hpp"
+
+#include <format>
+#include <graphrun/errors.hpp>
+
+#include "dsp/app.hpp"
+#include "dsp/resample.hpp"
+
+namespace graphrun::common {
+
+namespace telephone = dsp::telephone;
+
+std::span<const float> audio_samples(const Segment& audio) {
+    constexpr double lowest_audio_rate = 2000;
+    if (audio.frames.cols() != 1 || audio.rate < lowest_audio_rate) {
+        throw std::runtime_error(std::format(
+            "it takes audio (one channel, at {} Hz or more), but its input has {} at {} a second",
+            lowest_audio_rate, audio.frames.cols(), audio.rate));
+    }
+    return audio.frames.flat();
+}
+
+Array telephone_audio(const Segment& audio) {
+    const std::span<const float> samples = audio_samples(audio);
+    Array result = audio.rate == telephone::rate
+                       ? audio.frames
+                       : as_column(dsp::resampled(samples, audio.rate, telephone::rate));
+    if (result.rows() < telephone::window) {
+        skip_as_shorter_than_window(telephone::window / telephone::rate);
+    }
+    return result;
+}
+
+Segment on_telephone_grid(Matrix features, const Segment& audio,
+                          std::vector<std::string> channels) {
+    return {std::move(features), telephone::rate / telephone::hop,
+            audio.start + telephone::window / telephone::rate / 2, std::move(channels)};
+}
+
+void skip_as_shorter_than_window(double window_seconds) {
+    throw Skip(std::format("shorter than the {:.3g} ms window", 1000 * window_seconds));
+}
+
+Array as_column(std::vector<float> samples) {
+    const auto owner = std::make_shared<const std::vector<float>>(std::move(samples));
+    return {{owner, owner->data()}, std::ssize(*owner), 1};
+}
+
+std::vector<std::string> numbered(const std::string& prefix, Index first, Index count) {
+    std::vector<std::string> names;
+    for (Index number = first; number < first + count; ++number) {
+        names.push_back(prefix + std::to_string(number));
+    }
+    return names;
+}
+
+}  // namespace graphrun::common

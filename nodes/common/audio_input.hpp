@@ -1,0 +1,24 @@
+#pragma once
+
+#include <graphrun/value.hpp>
+
+namespace graphrun::common {
+
+/// Throws unless the segment is one channel at an audio rate.
+std::span<const float> audio_samples(const Segment& audio);
+
+/// The audio at 8 kHz, resampled if need be. Throws Skip if it does not fill a 20 ms frame.
+Array telephone_audio(const Segment& audio);
+
+/// Features on the grid of speech inversion and APP: 100 a second, from 10 ms into the audio.
+Segment on_telephone_grid(Matrix features, const Segment& audio, std::vector<std::string> channels);
+
+[[noreturn]] void skip_as_shorter_than_window(double window_seconds);
+
+/// A column that owns these samples.
+Array as_column(std::vector<float> samples);
+
+/// prefix + first, prefix + (first + 1), ...
+std::vector<std::string> numbered(const std::string& prefix, Index first, Index count);
+
+}  // namespace graphrun::common

@@ -1,0 +1,296 @@
+#include "corpus/labels.hpp"
+
+#include <format>
+#include <graphrun/random.hpp>
+#include <graphrun/text.hpp>
+#include <ranges>
+#include <set>
+
+#include "common/audio_input.hpp"
+#include "common/cells.hpp"
+#include "common/scales.hpp"
+#include "corpus/manifest.hpp"
+
+namespace graphrun::corpus {
+namespace {
+
+using common::Scale;
+
+constexpr double paper2_highest_control = 7;
+constexpr double paper2_lowest_depressed = 20;
+constexpr std::size_t max_classes = 100;
+
+struct Score {
+    const Scale* scale;
+    double value;
+};
+
+int level_of(double score, const std::vector<double>& cutoffs) {
+    return static_cast<int>(std::ranges::upper_bound(cutoffs, score) - cutoffs.begin());
+}
+
+std::vector<std::string> default_names(std::size_t count) {
+    if (count == 2) {
+        return {"control", "depressed"};
+    }
+    return count == 3 ? std::vector<std::string>{"normal", "moderate", "severe"}
+                      : common::numbered("level", 1, static_cast<Index>(count));
+}
+
+/// Sets each item's label, or moves it to the table's dropped items.
+class Labeller {
+public:
+    Labeller(const Labels& settings, Table& table) : settings_(settings), table_(table) {}
+
+    std::string by_column(const std::string& column) {
+        std::map<std::string, std::map<std::string, int>> spellings;
+        for (const Item& item : table_.items) {
+            if (const std::string cell = agreed_cell(table_, item, column, problems_);
+                !common::is_blank(cell)) {
+                ++spellings[canonical(cell)][cell];
+            }
+        }
+        table_.classes = settings_.classes.empty() ? ordered_names(spellings) : settings_.classes;
+        if (table_.classes.size() > max_classes) {
+            throw std::runtime_error(
+                std::format("the column '{}' has {} values; the limit is {} classes", column,
+                            table_.classes.size(), max_classes));
+        }
+        label_each([&](Item& item) -> std::string {
+            const std::string cell = agreed_cell(table_, item, column, problems_);
+            if (common::is_blank(cell)) {
+                return blank(item, column);
+            }
+            const auto found = std::ranges::find(table_.classes, canonical(cell), canonical);
+            item.label = static_cast<int>(found - table_.classes.begin());
+            return found == table_.classes.end()
+                       ? std::format("its class, '{}', is not among `classes`", cell)
+                       : "";
+        });
+        return std::format("the column '{}'", column);
+    }
+
+    std::string by_scores(std::vector<const Scale*> scales) {
+        const bool is_paper2 =
+            settings_.rule == "paper2" && scales[0]->name == "hamd" && settings_.cutoffs.empty();
+        scales.resize(is_paper2 ? 1 : scales.size());
+        const auto cutoffs_of = [&](const Scale& scale) {
+            return is_paper2                   ? std::vector{paper2_lowest_depressed}
+                   : settings_.cutoffs.empty() ? scale.cutoffs
+                                               : settings_.cutoffs;
+        };
+        const std::size_t count = cutoffs_of(*scales[0]).size() + 1;
+        table_.classes = settings_.classes.empty() ? default_names(count) : settings_.classes;
+        if (table_.classes.size() != count) {
+            throw std::runtime_error(
+                std::format("the cut-offs make {} classes, but `classes` names {}", count,
+                            table_.classes.size()));
+        }
+        label_each([&](Item& item) -> std::string {
+            const std::vector<Score> scores = read_scores(item, scales);
+            if (scores.empty()) {
+                return blank(item, common::column_of(*scales[0], table_));
+            }
+            const auto& [scale, score] = scores.front();
+            const auto& [other_scale, other] = scores.back();
+            if (level_of(score, scale->levels) != level_of(other, other_scale->levels)) {
+                return std::format("HAMD {} and QIDS {} are at different severity levels", score,
+                                   other);
+            }
+            if (is_paper2 && score > paper2_highest_control && score < paper2_lowest_depressed) {
+                return std::format("HAMD {} is between paper 2's classes (up to 7, and from 20)",
+                                   score);
+            }
+            item.label = level_of(score, cutoffs_of(*scale));
+            return "";
+        });
+        return scales[0]->name + (scales.size() > 1 ? " and " + scales[1]->name : "") +
+               (is_paper2 ? ", by paper 2's rule" : "");
+    }
+
+private:
+    /// Each class in its commonest spelling; levels of severity in their own order.
+    static std::vector<std::string> ordered_names(
+        const std::map<std::string, std::map<std::string, int>>& spellings) {
+        std::vector<std::string> names;
+        for (const auto& counts : spellings | std::views::values) {
+            names.push_back(std::ranges::max_element(counts, {}, [](const auto& count) {
+                                return std::pair(count.second, count.first);
+                            })->first);
+        }
+        static const std::vector<std::string> severity{"control",  "healthy", "none",
+                                                       "normal",   "minimal", "mild",
+                                                       "moderate", "severe",  "very severe"};
+        std::ranges::sort(names, precedes);
+        std::ranges::stable_sort(names, {}, [](const std::string& name) {
+            return std::ranges::find(severity, lower(name));
+        });
+        return names;
+    }
+
+    /// `label` sets the label and returns nothing, or returns why the item is dropped.
+    template <class Label>
+    void label_each(Label label) {
+        for (Item& item : std::exchange(table_.items, {})) {
+            if (std::string reason = label(item); reason.empty()) {
+                table_.items.push_back(std::move(item));
+            } else {
+                item.label = -1;
+                table_.dropped.push_back({std::move(item), std::move(reason)});
+            }
+        }
+        problems_.throw_if_any();
+    }
+
+    std::string blank(const Item& item, const std::string& column) {
+        if (settings_.missing == "refuse") {
+            problems_.add(
+                std::format("{}: column '{}' is blank; fill it in, or leave such sessions "
+                            "out with `missing: skip` on the labels node",
+                            table_.where(item.recordings.front()), column));
+        }
+        return std::format("its '{}' is blank", column);
+    }
+
+    std::vector<Score> read_scores(const Item& item, const std::vector<const Scale*>& scales) {
+        std::vector<Score> scores;
+        for (const Scale* scale : scales) {
+            const std::string column = common::column_of(*scale, table_);
+            const std::string cell = agreed_cell(table_, item, column, problems_);
+            const std::optional<double> score = common::parse_decimal(cell);
+            if (common::is_blank(cell)) {
+                continue;
+            }
+            if (!score || *score < scale->lowest || *score > scale->highest) {
+                problems_.add(std::format("{}: column '{}': '{}' is not a score from {} to {}",
+                                          table_.where(item.recordings.front()), column, cell,
+                                          scale->lowest, scale->highest));
+            }
+            scores.push_back({scale, score.value_or(0)});
+        }
+        return scores;
+    }
+
+    const Labels& settings_;
+    Table& table_;
+    Problems problems_;
+};
+
+std::string assign_labels(const Labels& settings, Table& table) {
+    const std::string wanted = lower(settings.from);
+    std::vector<const Scale*> scales;
+    for (const Scale& scale : common::scales()) {
+        const std::string column = common::column_of(scale, table);
+        if (!column.empty() && (wanted == "auto" || wanted == scale.name || wanted == column)) {
+            scales.push_back(&scale);
+        }
+    }
+    const bool has_cutoffs = !settings.cutoffs.empty();
+    if (wanted == "auto" && table.has_column("label") && !has_cutoffs) {
+        return Labeller(settings, table).by_column("label");
+    }
+    if (scales.empty() && table.has_column(wanted)) {
+        const Scale own{wanted, -HUGE_VAL, HUGE_VAL};
+        return has_cutoffs ? Labeller(settings, table).by_scores({&own})
+                           : Labeller(settings, table).by_column(wanted);
+    }
+    if (scales.empty()) {
+        throw std::runtime_error(
+            std::format("{} has no {}; its columns are {}. Name one with `from`", table.file,
+                        wanted == "auto" ? "column called label, hamd, qids, phq8, phq9, bdi or sds"
+                                         : "column '" + wanted + "'",
+                        join(table.columns)));
+    }
+    const bool is_paper1_pair = scales.size() == 2 && scales[1]->name == "qids" && !has_cutoffs;
+    if (scales.size() > 1 && !is_paper1_pair) {
+        throw std::runtime_error(std::format("{} has both {} and {}; choose one with `from`",
+                                             table.file, scales[0]->name, scales[1]->name));
+    }
+    return Labeller(settings, table).by_scores(scales);
+}
+
+/// Each speaker takes another's labels, so labels stay as alike within a speaker as they were.
+void shuffle_among_speakers(Table& table, int seed) {
+    std::map<std::string, std::vector<int>> labels;
+    for (const Item& item : table.items) {
+        labels[item.speaker].push_back(item.label);
+    }
+    auto donors = labels | std::views::values | std::ranges::to<std::vector>();
+    Random(seed).shuffle(donors);
+    std::ranges::move(donors, (labels | std::views::values).begin());
+    for (Item& item : table.items) {
+        std::vector<int>& own = labels[item.speaker];
+        item.label = own.front();
+        std::ranges::rotate(own, own.begin() + 1);
+    }
+}
+
+/// Also returns "name count" for each class.
+std::vector<std::string> drop_empty_classes(Table& table) {
+    std::vector<std::string> counts;
+    for (int label = static_cast<int>(table.classes.size()) - 1; label >= 0; --label) {
+        const auto count = std::ranges::count(table.items, label, &Item::label);
+        counts.insert(counts.begin(), std::format("{} {}", table.classes[label], count));
+        if (count == 0) {
+            table.classes.erase(table.classes.begin() + label);
+            for (Item& item : table.items) {
+                item.label -= item.label > label ? 1 : 0;
+            }
+        }
+    }
+    return counts;
+}
+
+}  // namespace
+
+void Labels::describe(Description<Labels>& node) {
+    node.type("labels").output({types::labels, types::corpus});
+    node.help(
+        "Gives each session its class, from a label or from a rating scale. HAMD (from 8 and 19) "
+        "and QIDS (from 6 and 16) give normal, moderate and severe; a session with both is kept "
+        "only if they agree on paper 1's five levels. PHQ-8 and PHQ-9 (from 10), BDI-II (from 14) "
+        "and the SDS index (from 53) give control and depressed.");
+    node.input("corpus", types::corpus);
+    node.param("from", &Labels::from)
+        .help("A column. `auto` takes `label`, or else the one score column.");
+    node.param("rule", &Labels::rule)
+        .one_of({"paper1", "paper2"})
+        .help("For HAMD. Paper 2 keeps scores up to 7 and from 20, and drops the rest.");
+    node.param("cutoffs", &Labels::cutoffs)
+        .help("The lowest score of each class after the first, in place of the scale's.");
+    node.param("classes", &Labels::classes)
+        .help("Class names in order. With labels, sessions of other classes are left out.");
+    node.param("missing", &Labels::missing)
+        .one_of({"refuse", "skip"})
+        .help("What to do about a blank label or score.");
+    node.param("shuffle", &Labels::shuffle)
+        .help("Exchanges labels among speakers: a control that should score at chance.");
+    node.param("shuffle_seed", &Labels::shuffle_seed).at_least(0).help("Seed of that exchange.");
+}
+
+void Labels::prepare() const {
+    if (std::ranges::adjacent_find(cutoffs, std::greater_equal()) != cutoffs.end()) {
+        throw std::runtime_error("`cutoffs` must rise");
+    }
+    if ((classes | std::views::transform(canonical) | std::ranges::to<std::set>()).size() !=
+        classes.size()) {
+        throw std::runtime_error("`classes` names a class twice");
+    }
+}
+
+Table Labels::tabulate(Table table, const Context& context) const {
+    const std::string source = assign_labels(*this, table);
+    if (shuffle) {
+        shuffle_among_speakers(table, shuffle_seed);
+    }
+    const std::string counts = join(drop_empty_classes(table));
+    if (table.classes.size() < 2) {
+        throw std::runtime_error(
+            std::format("two classes are needed, but {} gives: {}", source, counts));
+    }
+    context.note(
+        std::format("{} (from {}{})", counts, source, shuffle ? ", SHUFFLED among speakers" : ""));
+    return table;
+}
+
+}  // namespace graphrun::corpus

@@ -1,0 +1,129 @@
+#include "evaluation/linear.hpp"
+
+#include <graphrun/parallel.hpp>
+
+#include "common/model_arrays.hpp"
+#include "dsp/kernels/gemm.hpp"
+#include "dsp/lbfgs.hpp"
+#include "evaluation/segment_vectors.hpp"
+
+namespace graphrun::evaluation {
+namespace {
+
+/// With more features than this, the default penalty grows in step with their number.
+constexpr double features_at_unit_c = 32;
+constexpr double gradient_tolerance = 1e-4;
+
+Matrix log_duration(const Value& item) {
+    return Matrix::Constant(1, 1, static_cast<float>(std::log(std::max(item.seconds, 1e-3))));
+}
+
+/// `weights` is features x classes, with the biases as one more row.
+Matrix probabilities_of(dsp::MatrixRef rows, dsp::MatrixRef weights) {
+    Matrix p =
+        dsp::product(rows, weights.topRows(rows.cols())).rowwise() + weights.row(rows.cols());
+    for (auto row : p.rowwise()) {
+        row = (row.array() - row.maxCoeff()).exp();
+        row /= row.sum();
+    }
+    return p;
+}
+
+/// The weighted cross-entropy of some rows, and its gradient as classes x (features + 1).
+struct PartialLoss {
+    double value = 0;
+    Matrix gradient;
+
+    /// Rows come a few at a time, so that both products find them in the cache.
+    void add(dsp::MatrixRef rows, std::span<const int> labels,
+             const std::vector<double>& class_weights, const Matrix& weights) {
+        Matrix errors = probabilities_of(rows, weights);
+        for (Index i = 0; i < rows.rows(); ++i) {
+            value -=
+                class_weights[labels[i]] * std::log(std::max<double>(errors(i, labels[i]), 1e-38));
+            errors(i, labels[i]) -= 1;
+            errors.row(i) *= static_cast<float>(class_weights[labels[i]]);
+        }
+        dsp::multiply({errors.cols(), rows.cols(), rows.rows(), errors.data(), 1, errors.cols(),
+                       rows.data(), rows.outerStride(), gradient.data(), gradient.cols(), true});
+        gradient.rightCols(1) += errors.colwise().sum().transpose();
+    }
+};
+
+}  // namespace
+
+void Linear::describe(Description<Linear>& node) {
+    node.type("linear").cheap();
+    node.help(
+        "Logistic regression on any per-segment value, z-scored within the fold, with balanced "
+        "classes "
+        "and an l2 penalty. A signal counts by each channel's mean and deviation. A session gets "
+        "the mean "
+        "of its segments' probabilities.");
+    node.input("data", types::segments);
+    node.input("split", types::split);
+    node.param("c", &Linear::c)
+        .at_least(0)
+        .help("The loss is c x cross-entropy + |w|^2 / 2. 0 means min(1, 32 / features).");
+    node.param("features", &Linear::features)
+        .one_of({"values", "duration"})
+        .help("`duration` uses only the logarithm of the session's length.");
+}
+
+Value Linear::fit(Examples train, Examples /*validation*/, const Context& context) const {
+    constexpr Index rows_a_chunk = 240;
+    constexpr Index rows_a_pass = 24;
+    LabelledRows data =
+        labelled_rows(train, features == "duration" ? log_duration : segment_vectors);
+    Value model;
+    fit_scaler(data.rows, model, "input");
+    const std::vector<int> labels = data.labels();
+    const std::vector<double> class_weights = common::balanced_weights(labels, context.classes);
+    const Index count = data.rows.rows();
+    const Index width = data.rows.cols();
+    const Index classes = std::ssize(context.classes);
+    const double strength =
+        1 / (c > 0 ? c : std::min(1.0, features_at_unit_c / static_cast<double>(width)));
+    const auto weights_at = [&](const Eigen::VectorXd& point) -> Matrix {
+        return point.reshaped(width + 1, classes).cast<float>();
+    };
+
+    const auto objective = [&](const Eigen::VectorXd& point, Eigen::VectorXd& gradient) {
+        context.throw_if_stopping();
+        const Matrix weights = weights_at(point);
+        std::vector<PartialLoss> parts(dsp::ceil_div(count, rows_a_chunk));
+        parallel_chunks(count, rows_a_chunk, [&](Index first, Index size) {
+            PartialLoss& part = parts[first / rows_a_chunk];
+            part.gradient.setZero(classes, width + 1);
+            for (Index row = first; row < first + size; row += rows_a_pass) {
+                part.add(data.rows.middleRows(row, std::min(rows_a_pass, first + size - row)),
+                         std::span(labels).subspan(row), class_weights, weights);
+            }
+        });
+        gradient = strength * point;
+        gradient.reshaped(width + 1, classes).row(width).setZero();  // Biases are not penalised.
+        double value = gradient.dot(point) / 2;
+        for (const PartialLoss& part : parts) {
+            value += part.value;
+            gradient += Eigen::Map<const Eigen::VectorXf>(part.gradient.data(), gradient.size())
+                            .cast<double>();
+        }
+        gradient /= static_cast<double>(count);
+        return value / static_cast<double>(count);
+    };
+    model.arrays["weights"] =
+        weights_at(dsp::minimise(objective, (width + 1) * classes, gradient_tolerance));
+    return model;
+}
+
+Value Linear::apply(const Model& model, const Value& item) const {
+    const Value& fitted = model.value();
+    const Matrix rows = apply_scaler(
+        features == "duration" ? log_duration(item) : segment_vectors(item), fitted, "input");
+    const Matrix p =
+        probabilities_of(rows, common::model_array(fitted, "weights", rows.cols() + 1,
+                                                   fitted.arrays.at("weights").cols()));
+    return as_predictions(p.replicate(std::ssize(item.segments) / p.rows(), 1));
+}
+
+}  // namespace graphrun::evaluation

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <graphrun/node.hpp>
+
+namespace graphrun::evaluation {
+
+struct Linear {
+    double c = 0;
+    std::string features = "values";
+
+    static void describe(Description<Linear>& node);
+    Value fit(Examples train, Examples validation, const Context& context) const;
+    Value apply(const Model& model, const Value& item) const;
+};
+
+}  // namespace graphrun::evaluation

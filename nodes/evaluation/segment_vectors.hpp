@@ -1,0 +1,29 @@
+#pragma once
+
+#include <graphrun/inputs.hpp>
+
+#include "common/stratify.hpp"
+
+namespace graphrun::evaluation {
+
+/// One row a segment: its numbers, or for a signal each channel's mean and deviation over time.
+Matrix segment_vectors(const Value& item);
+
+struct LabelledRows {
+    Matrix rows;
+    std::vector<common::Member> members;
+
+    std::vector<int> labels() const;
+    LabelledRows subset(const std::vector<Index>& kept) const;
+};
+
+LabelledRows labelled_rows(Examples examples, Matrix (*vectors_of)(const Value&) = segment_vectors);
+
+/// Z-scores columns in place, and keeps how in the model as "<name>.mean" and "<name>.scale".
+void fit_scaler(Matrix& rows, Value& model, const std::string& name);
+Matrix apply_scaler(const Matrix& rows, const Value& model, const std::string& name);
+
+/// Each segment's probabilities, and their mean for the session.
+Value as_predictions(Matrix probabilities);
+
+}  // namespace graphrun::evaluation

@@ -1,0 +1,242 @@
+#include "evaluation/svm.hpp"
+
+#include <svm.h>
+
+#include <graphrun/text.hpp>
+#include <numeric>
+#include <ranges>
+
+#include "common/model_arrays.hpp"
+#include "dsp/kernels/gemm.hpp"
+#include "evaluation/index_ranges.hpp"
+#include "evaluation/segment_vectors.hpp"
+
+namespace graphrun::evaluation {
+namespace {
+
+constexpr int inner_folds = 5;
+
+struct Candidate {
+    double c;
+    double gamma;
+    std::vector<std::string> ranges;
+};
+
+std::vector<std::string> words_of(const std::string& text) {
+    std::vector<std::string> words = split(text, ' ');
+    std::erase(words, "");
+    return words;
+}
+
+/// Runs libsvm on rows sorted by class, so that its classes come in our order.
+void train_machine(const LabelledRows& data, const Candidate& candidate,
+                   std::vector<double> class_weights, Value& model) {
+    const Index width = data.rows.cols();
+    std::vector<svm_node> nodes;
+    nodes.reserve(data.rows.size() + data.rows.rows());
+    std::vector<svm_node*> starts;
+    std::vector<double> targets;
+    for (Index row = 0; row < data.rows.rows(); ++row) {
+        starts.push_back(nodes.data() + nodes.size());
+        targets.push_back(data.members[row].label);
+        for (int column = 0; column < width; ++column) {
+            nodes.push_back({column + 1, data.rows(row, column)});
+        }
+        nodes.push_back({-1, 0});
+    }
+    std::vector<int> classes(class_weights.size());
+    std::ranges::iota(classes, 0);
+    const svm_problem problem{static_cast<int>(targets.size()), targets.data(), starts.data()};
+    const svm_parameter settings{
+        .svm_type = C_SVC,
+        .kernel_type = RBF,
+        .gamma = candidate.gamma > 0 ? candidate.gamma : 1 / static_cast<double>(width),
+        .cache_size = 50,
+        .eps = 1e-3,
+        .C = candidate.c,
+        .nr_weight = static_cast<int>(classes.size()),
+        .weight_label = classes.data(),
+        .weight = class_weights.data(),
+        .shrinking = 1};
+    const std::shared_ptr<svm_model> machine(
+        svm_train(&problem, &settings),
+        [](svm_model* trained) { svm_free_and_destroy_model(&trained); });
+
+    // One column for each pair of classes: a support vector's weight in that pair's decision.
+    const int count = machine->nr_class;
+    Matrix vectors(machine->l, width);
+    Matrix weights = Matrix::Zero(machine->l, count * (count - 1) / 2);
+    for (int v = 0; v < machine->l; ++v) {
+        const int row = machine->sv_indices[v] - 1;
+        const int own = data.members[row].label;
+        vectors.row(v) = data.rows.row(row);
+        for (int a = 0, pair = 0; a < count; ++a) {
+            for (int b = a + 1; b < count; ++b, ++pair) {
+                weights(v, pair) = static_cast<float>(own == a   ? machine->sv_coef[b - 1][v]
+                                                      : own == b ? machine->sv_coef[a][v]
+                                                                 : 0);
+            }
+        }
+    }
+    model.arrays["offsets"] =
+        Eigen::Map<const Eigen::RowVectorXd>(machine->rho, weights.cols()).cast<float>();
+    model.arrays["vectors"] = std::move(vectors);
+    model.arrays["weights"] = std::move(weights);
+    model.numbers = {{"c", {candidate.c}}, {"gamma", {settings.gamma}}};
+    model.texts["ranges"] = candidate.ranges;
+}
+
+Value fit_candidate(const LabelledRows& unsorted, const Candidate& candidate,
+                    const std::vector<std::string>& channels, bool balanced,
+                    const std::vector<std::string>& classes) {
+    std::vector<Index> order(unsorted.members.size());
+    std::ranges::iota(order, 0);
+    std::ranges::stable_sort(order, {}, [&](Index row) { return unsorted.members[row].label; });
+    LabelledRows data = unsorted.subset(order);
+    Value model;
+    fit_scaler(data.rows, model, "input");
+    if (!candidate.ranges.empty()) {
+        model.arrays["averager"] = range_averager(channels, candidate.ranges);
+        data.rows = dsp::product(data.rows, model.arrays["averager"].view());
+        fit_scaler(data.rows, model, "averages");
+    }
+    const std::vector<double> weights = common::balanced_weights(data.labels(), classes);
+    train_machine(data, candidate, balanced ? weights : std::vector<double>(classes.size(), 1),
+                  model);
+    model.texts["classes"] = classes;
+    return model;
+}
+
+/// With two classes, the logistic function of the decision value; with more, shares of the votes.
+Matrix scores_of(const Value& model, const Matrix& raw) {
+    Matrix rows = apply_scaler(raw, model, "input");
+    if (const auto averager = model.arrays.find("averager"); averager != model.arrays.end()) {
+        rows = apply_scaler(dsp::product(rows, common::model_array(model, "averager", rows.cols(),
+                                                                   averager->second.cols())),
+                            model, "averages");
+    }
+    const Index classes = std::ssize(model.texts.at("classes"));
+    const Index pairs = classes * (classes - 1) / 2;
+    const Index count = model.arrays.at("vectors").rows();
+    const MatrixView vectors = common::model_array(model, "vectors", count, rows.cols());
+    const Eigen::MatrixXd weights =
+        common::model_array(model, "weights", count, pairs).cast<double>();
+    const Eigen::RowVectorXd offsets =
+        common::model_array(model, "offsets", 1, pairs).cast<double>();
+    Matrix scores = Matrix::Zero(rows.rows(), classes);
+    for (Index row = 0; row < rows.rows(); ++row) {
+        const Eigen::ArrayXd distances =
+            (vectors.rowwise() - rows.row(row)).cast<double>().rowwise().squaredNorm();
+        const Eigen::RowVectorXd decisions =
+            (-model.numbers.at("gamma").at(0) * distances).exp().matrix().transpose() * weights -
+            offsets;
+        for (Index a = 0, pair = 0; a < classes; ++a) {
+            for (Index b = a + 1; b < classes; ++b, ++pair) {
+                const double for_a = classes == 2          ? 1 / (1 + std::exp(-decisions[pair]))
+                                     : decisions[pair] > 0 ? 1
+                                                           : 0;
+                scores(row, a) += static_cast<float>(for_a);
+                scores(row, b) += static_cast<float>(1 - for_a);
+            }
+        }
+    }
+    return scores / static_cast<float>(pairs);
+}
+
+/// The sum of the classes' recalls over speaker-disjoint folds of the training rows.
+double inner_score(const LabelledRows& data, const std::vector<int>& folds,
+                   const std::function<Value(const LabelledRows&)>& fit,
+                   const std::vector<double>& class_weights) {
+    double score = 0;
+    for (int fold = 0; fold < inner_folds; ++fold) {
+        std::vector<Index> inside;
+        std::vector<Index> outside;
+        std::vector<bool> is_trained(class_weights.size());
+        for (Index row = 0; row < std::ssize(folds); ++row) {
+            (folds[row] == fold ? inside : outside).push_back(row);
+            is_trained[data.members[row].label] =
+                is_trained[data.members[row].label] || folds[row] != fold;
+        }
+        if (inside.empty() || std::ranges::contains(is_trained, false)) {
+            continue;
+        }
+        const LabelledRows tested = data.subset(inside);
+        const Matrix scores = scores_of(fit(data.subset(outside)), tested.rows);
+        for (Index row = 0; row < scores.rows(); ++row) {
+            Index predicted = 0;
+            scores.row(row).maxCoeff(&predicted);
+            score += predicted == tested.members[row].label ? class_weights[predicted] : 0;
+        }
+    }
+    return score;
+}
+
+}  // namespace
+
+void Svm::describe(Description<Svm>& node) {
+    node.type("svm").cheap().library("libsvm " + std::to_string(libsvm_version));
+    node.help(
+        "A support vector machine with an RBF kernel (libsvm), on any per-segment value. Scaling "
+        "is fitted "
+        "within the fold. Given several values of c or gamma, or range_choices, it picks by UAR "
+        "over five "
+        "speaker-disjoint folds of the training set. Its probabilities are not calibrated.");
+    node.input("data", types::segments);
+    node.input("split", types::split);
+    node.param("c", &Svm::c).above(0).help("The cost of errors.");
+    node.param("gamma", &Svm::gamma)
+        .at_least(0)
+        .help("The kernel is exp(-gamma |a-b|^2); 0 means 1 / features.");
+    node.param("ranges", &Svm::ranges)
+        .help(
+            R"(Averages z-scored eigenvalues over these ranges of normalised index, such as ["<0.2", "0.2-0.8", ">0.8"].)");
+    node.param("range_choices", &Svm::range_choices)
+        .help(R"(Sets of ranges to choose among, such as ["<0.2 >0.8", "<0.3 >0.7"].)");
+    node.param("balanced", &Svm::balanced).help("Weights each class by the inverse of its size.");
+}
+
+void Svm::prepare() const {
+    svm_set_print_string_function([](const char*) {});
+    if (c.empty() || gamma.empty() || (!ranges.empty() && !range_choices.empty())) {
+        throw std::runtime_error(
+            "it needs a value of c and of gamma, and not both ranges and range_choices");
+    }
+    check_ranges(ranges);
+    for (const std::string& choice : range_choices) {
+        check_ranges(words_of(choice));
+    }
+}
+
+Value Svm::fit(Examples train, Examples /*validation*/, const Context& context) const {
+    const LabelledRows data = labelled_rows(train);
+    const auto fit_on = [&](const Candidate& candidate, const LabelledRows& rows) {
+        context.throw_if_stopping();
+        return fit_candidate(rows, candidate, train.front().first().segments.front().channels,
+                             balanced, context.classes);
+    };
+    std::vector<std::vector<std::string>> range_sets(
+        std::from_range, range_choices | std::views::transform(words_of));
+    range_sets.resize(std::max<std::size_t>(range_sets.size(), 1), ranges);
+    std::vector<Candidate> candidates;
+    for (const auto& [cost, width, range_set] :
+         std::views::cartesian_product(c, gamma, range_sets)) {
+        candidates.push_back({cost, width, range_set});
+    }
+    std::vector<double> scores(candidates.size());
+    if (candidates.size() > 1) {
+        const std::vector<int> folds =
+            common::stratify(data.members, std::vector<double>(inner_folds, 1), Random(0));
+        const std::vector<double> weights =
+            common::balanced_weights(data.labels(), context.classes);
+        std::ranges::transform(candidates, scores.begin(), [&](const Candidate& candidate) {
+            return inner_score(data, folds, std::bind_front(fit_on, candidate), weights);
+        });
+    }
+    return fit_on(candidates[std::ranges::max_element(scores) - scores.begin()], data);
+}
+
+Value Svm::apply(const Model& model, const Value& item) const {
+    return as_predictions(scores_of(model.value(), segment_vectors(item)));
+}
+
+}  // namespace graphrun::evaluation

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <graphrun/node.hpp>
+
+namespace graphrun::evaluation {
+
+struct Svm {
+    std::vector<double> c{1};
+    std::vector<double> gamma{0};
+    std::vector<std::string> ranges;
+    std::vector<std::string> range_choices;
+    bool balanced = true;
+
+    static void describe(Description<Svm>& node);
+    void prepare() const;
+    Value fit(Examples train, Examples validation, const Context& context) const;
+    Value apply(const Model& model, const Value& item) const;
+};
+
+}  // namespace graphrun::evaluation

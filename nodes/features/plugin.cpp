@@ -1,0 +1,10 @@
+#include "features/app.hpp"
+#include "features/channels.hpp"
+#include "features/formants.hpp"
+#include "features/mfcc.hpp"
+#include "features/speech_inversion.hpp"
+
+GRAPHRUN_PLUGIN(registrar) {
+    using namespace graphrun::features;
+    registrar.add<Mfcc, App, Formants, SpeechInversion, InversionFeatures, Concat, Select>();
+}

@@ -1,0 +1,305 @@
+#include <hwy/targets.h>
+#include <sys/stat.h>
+
+#include <CLI/CLI.hpp>
+#include <graphrun/cache.hpp>
+#include <graphrun/slurm.hpp>
+#include <graphrun/text.hpp>
+#include <iostream>
+
+#include "console.hpp"
+#include "corpus/layouts.hpp"
+#include "interruption.hpp"
+#include "new_plugin.hpp"
+
+namespace graphrun::cli {
+namespace {
+
+constexpr int failed_status = 1;
+constexpr int invalid_status = 2;
+constexpr int max_threads = 4096;
+constexpr int max_shares = 1000;
+
+/// Arguments, and the command that they chose.
+struct Invocation {
+    Options options;
+    std::string word;
+    std::filesystem::path folder;
+    std::vector<std::filesystem::path> files;
+    std::string executor = "local";
+    std::string sbatch;
+    SlurmOptions slurm;
+    TrimOptions trim;
+    ReferenceFormat reference = ReferenceFormat::text;
+    int status = 0;
+};
+
+Share parse_share(const std::string& text) {
+    const std::vector<std::string> parts = split(text, '/');
+    Share share;
+    if (parts.size() != 2 || !CLI::detail::lexical_cast(parts[0], share.index) ||
+        !CLI::detail::lexical_cast(parts[1], share.count) || share.index < 1 ||
+        share.index > share.count) {
+        throw InvalidInput("a shard is I/N, with I from 1 to N, not '" + text + "'");
+    }
+    return share;
+}
+
+void add_plugin_option(CLI::App& command, Options& options) {
+    command.add_option("--plugin", options.plugins, "Load this library of nodes too")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+}
+
+void add_cache_option(CLI::App& command, Options& options) {
+    command.add_option("--cache", options.cache, "Default: $GRAPHRUN_CACHE, or .graphrun-cache")
+        ->type_name("DIR");
+}
+
+void add_shared_options(CLI::App& command, Options& options) {
+    command.add_option("--set", options.settings, "Set a parameter: seed=3, acf.in=mfcc")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    command.add_option("--arm", options.arm, "Only the arms of a sweep with these values")
+        ->type_name("NAME");
+    command.add_option("-j,--threads", options.threads, "Default: all that this process may use")
+        ->check(CLI::Range(1, max_threads));
+    command.add_flag("--skip-failed", options.skip_failed, "Go on without the bad recordings");
+    add_plugin_option(command, options);
+    add_cache_option(command, options);
+}
+
+void add_output_options(CLI::App& command, Options& options) {
+    command.add_option("--out", options.out, "Default: runs/<graph>-<time>")->type_name("DIR");
+    command.add_flag("--overwrite", options.overwrite, "Replace an earlier run in --out");
+    command.add_option("--memory", options.memory_bytes, "Admit work within this; default: half")
+        ->transform(CLI::AsSizeValue(true).description(""))
+        ->type_name("SIZE");
+}
+
+CLI::App& add_graph_command(CLI::App& app, const char* name, const char* help, Options& options) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    command.add_option("graph", options.graph, "A graph file, or the name of a shipped graph")
+        ->required();
+    command.add_option("--corpus", options.corpus, "The manifest, or builtin:demo")
+        ->type_name("FILE");
+    add_shared_options(command, options);
+    return command;
+}
+
+void print_outcome(const Outcome& outcome, Invocation& call) {
+    std::cout << outcome.summary.text;
+    for (const std::string& failure : outcome.failures) {
+        std::cerr << failure << "\n";
+    }
+    if (!outcome.folder.empty()) {
+        std::cout << "\nRun folder: " << outcome.folder.string() << "\n";
+    }
+    if (!outcome.failures.empty() && call.executor == "local") {
+        std::cerr << counted(outcome.failures.size(), "failure")
+                  << ". The rest is cached: mend the cause and run again"
+                  << (call.options.skip_failed
+                          ? ".\n"
+                          : ", or pass --skip-failed to leave bad recordings out.\n");
+    }
+    call.status = outcome.failures.empty() ? 0 : failed_status;
+}
+
+template <class Work>
+void run_with_console(Invocation& call, Work work) {
+    // Caches and run folders hold patient data.
+    umask(S_IRWXG | S_IRWXO);
+    Outcome outcome;
+    {
+        Console console;
+        call.options.observer = console.observer();
+        call.options.stop = &stop_on_signals();
+        outcome = work();
+    }
+    print_outcome(outcome, call);
+}
+
+void add_run(CLI::App& app, Invocation& call) {
+    CLI::App& run =
+        add_graph_command(app, "run", "Run a graph; the word `run` may be left out", call.options);
+    add_output_options(run, call.options);
+    CLI::Option* executor = run.add_option("--executor", call.executor, "Where to run")
+                                ->check(CLI::IsMember({"local", "slurm"}));
+    run.add_option("--jobs", call.slurm.jobs, "Tasks in each Slurm job array")
+        ->check(CLI::Range(1, max_shares))
+        ->needs(executor);
+    run.add_option("--sbatch", call.sbatch, "More arguments for sbatch, as one string")
+        ->needs(executor);
+    const auto add_share = [&](const char* name, std::optional<Share>& share, const char* help) {
+        const auto set = [&share](const std::string& text) { share = parse_share(text); };
+        return run.add_option_function<std::string>(name, set, help)
+            ->type_name("I/N")
+            ->excludes(executor);
+    };
+    add_share("--shard", call.options.shard, "Cache one share of the features, and stop")
+        ->excludes(add_share("--train-shard", call.options.train_shard,
+                             "Cache one share of the trainings, and stop"));
+    run.callback([&call] {
+        call.slurm.sbatch = CLI::detail::split_up(call.sbatch);
+        for (std::string& argument : call.slurm.sbatch) {
+            CLI::detail::remove_quotes(argument);
+        }
+        run_with_console(call, [&] {
+            return call.executor == "slurm" ? run_on_slurm(call.options, call.slurm)
+                                            : run_graph(call.options);
+        });
+    });
+}
+
+void add_predict(CLI::App& app, Invocation& call) {
+    CLI::App& command =
+        *app.add_subcommand("predict", "Classify new recordings with a finished run");
+    command.add_option("run", call.folder, "The run's folder")->required();
+    command.add_option("files", call.files, "Recordings, or one manifest")->required();
+    add_shared_options(command, call.options);
+    add_output_options(command, call.options);
+    command.get_option("--cache")->description("Default: a temporary one, deleted afterwards");
+    command.callback([&call] {
+        run_with_console(call, [&] { return predict(call.folder, call.files, call.options); });
+    });
+}
+
+void add_inspections(CLI::App& app, Invocation& call) {
+    Options& options = call.options;
+    options.observer.message = [](const std::string& message) { std::cout << message << "\n"; };
+    add_graph_command(app, "check", "Validate a graph and its corpus", options).callback([&] {
+        std::cout << check_graph(options);
+    });
+    add_graph_command(app, "plan", "Show what would run, what is cached, and why", options)
+        .callback([&] { std::cout << plan_graph(options); });
+
+    CLI::App& draw = add_graph_command(app, "draw", "Print the graph as DOT or SVG", options);
+    draw.add_option("--format", call.word, "Default: dot")->check(CLI::IsMember({"dot", "svg"}));
+    draw.callback([&] {
+        std::cout << draw_graph(options,
+                                call.word == "svg" ? DrawingFormat::svg : DrawingFormat::dot);
+    });
+
+    CLI::App& nodes = *app.add_subcommand("nodes", "List the node types, or describe one");
+    nodes.add_option("type", call.word);
+    add_plugin_option(nodes, options);
+    const auto add_format = [&](const char* flag, ReferenceFormat format, const char* help) {
+        nodes.add_flag_callback(flag, [&call, format] { call.reference = format; }, help);
+    };
+    add_format("--json", ReferenceFormat::json, "As JSON");
+    add_format("--markdown", ReferenceFormat::markdown, "As Markdown");
+    add_format("--schema", ReferenceFormat::schema, "As a JSON Schema for graph files");
+    nodes.callback([&] { std::cout << describe_nodes(options, call.word, call.reference); });
+}
+
+void add_cache(CLI::App& app, Invocation& call) {
+    CLI::App& cache = *app.add_subcommand("cache", "Inspect or trim the cache");
+    cache.require_subcommand(1);
+    add_cache_option(cache, call.options);
+    const auto folder = [&call] {
+        return call.options.cache.empty() ? default_cache_folder() : call.options.cache;
+    };
+    const auto add = [&](const char* name, const char* help) {
+        CLI::App* command = cache.add_subcommand(name, help);
+        add_cache_option(*command, call.options);
+        return command;
+    };
+    add("ls", "Entries and sizes by node type")->callback([=] {
+        std::cout << list_cache(folder());
+    });
+    add("verify", "Check every entry, and delete damaged ones")->callback([=, &call] {
+        const Verification result = verify_cache(folder());
+        std::cout << result.report;
+        call.status = result.damaged > 0 ? failed_status : 0;
+    });
+    CLI::App& gc = *add("gc", "Delete the least recently used entries");
+    gc.add_option("--max-size", call.trim.max_bytes, "Keep at most this much, such as 20GB")
+        ->transform(CLI::AsSizeValue(true).description(""))
+        ->type_name("SIZE");
+    gc.add_option("--max-age", call.trim.max_age_days, "Keep only what was used in this many days")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("DAYS");
+    gc.add_flag("-n,--dry-run", call.trim.dry_run, "Say what would go, and delete nothing");
+    gc.callback([=, &call] { std::cout << trim_cache(folder(), call.trim); });
+}
+
+void add_generators(CLI::App& app, Invocation& call) {
+    CLI::App& import = *app.add_subcommand("import", "Print a manifest for a known corpus layout");
+    import.add_option("kind", call.word)->required()->check(CLI::IsMember(corpus::layout_names()));
+    import.add_option("folder", call.folder)->required()->check(CLI::ExistingDirectory);
+    import.callback([&call] {
+        const corpus::Imported imported = corpus::import_layout(call.word, call.folder);
+        std::cout << imported.manifest;
+        for (const std::string& warning : imported.warnings) {
+            std::cerr << "warning: " << warning << "\n";
+        }
+    });
+
+    CLI::App& plugin =
+        *app.add_subcommand("new-plugin", "Write a plugin project that builds as it is");
+    plugin.add_option("folder", call.folder)->required();
+    plugin.callback([&call] { std::cout << write_plugin_project(call.folder); });
+}
+
+/// The same instruction set gives the same bytes, so a mixed cluster can agree on its oldest.
+void limit_instruction_set() {
+    const char* given = std::getenv("GRAPHRUN_SIMD");
+    const std::string limit = given != nullptr ? given : "";
+    if (!limit.empty() && limit != "avx2" && limit != "sse2") {
+        throw InvalidInput("GRAPHRUN_SIMD must be avx2 or sse2, not '" + limit + "'");
+    }
+    if (!limit.empty()) {
+        // Highway gives better targets lower bits.
+        hwy::DisableTargets((limit == "avx2" ? HWY_AVX2 : HWY_SSE2) - 1);
+    }
+}
+
+int run_command_line(std::vector<std::string> arguments) {
+    limit_instruction_set();
+    CLI::App app("Runs dataflow graphs for speech research. Not a diagnostic device.", "graphrun");
+    app.usage("Usage: graphrun GRAPH [OPTIONS], or graphrun COMMAND ...");
+    app.footer("`graphrun run --help` lists the options of a run.");
+    app.set_version_flag("--version", version());
+    app.require_subcommand(1);
+    Invocation call;
+    add_run(app, call);
+    add_inspections(app, call);
+    add_predict(app, call);
+    add_cache(app, call);
+    add_generators(app, call);
+
+    if (arguments.empty() || arguments[0] == "help") {
+        arguments = {"--help"};
+    }
+    const std::string& first = arguments[0];
+    if (app.get_subcommand_no_throw(first) == nullptr && first != "-h" && first != "--help" &&
+        first != "--version") {
+        arguments.insert(arguments.begin(), "run");
+    }
+    std::ranges::reverse(arguments);  // As CLI11 takes them.
+    try {
+        app.parse(arguments);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : invalid_status;
+    }
+    return std::cout.flush() ? call.status : throw std::runtime_error("cannot write the output");
+}
+
+}  // namespace
+}  // namespace graphrun::cli
+
+int main(int count, char** arguments) {
+    using namespace graphrun;
+    try {
+        return cli::run_command_line({arguments + 1, arguments + count});
+    } catch (const InvalidInput& problem) {
+        std::cerr << problem.what() << "\n";
+        return cli::invalid_status;
+    } catch (const Stopped&) {
+        std::cerr << cli::interrupted_message;
+        return cli::interrupted_status;
+    } catch (const std::exception& error) {
+        std::cerr << "graphrun: " << error.what() << "\n";
+        return cli::failed_status;
+    }
+}
