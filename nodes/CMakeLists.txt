@@ -4,7 +4,7 @@ pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
 
 include_directories(.)
 
-file(GLOB dsp_sources CONFIGURE_DEPENDS dsp/*.cpp dsp/kernels/*.cpp)
+file(GLOB_RECURSE dsp_sources CONFIGURE_DEPENDS dsp/*.cpp)
 add_library(dsp STATIC ${dsp_sources})
 target_include_directories(dsp PUBLIC .)
 target_link_libraries(dsp PUBLIC Eigen3::Eigen hwy::hwy PRIVATE PkgConfig::SOXR)

@@ -50,3 +50,14 @@ build() (
     ninja -C "$root/build" -n "$@" | grep -q 'no work to do' && return
     ninja -C "$root/build" -j "$(build_jobs)" "$@" >&2
 )
+
+# run_with_peers MODULE [ARGUMENT...]: runs a Python tool, with the peers from PyPI in .peers/.
+run_with_peers() {
+    local requirements=$root/tools/peers/requirements.txt
+    if ! cmp -s "$requirements" "$root/.peers/requirements.txt"; then
+        python3 -m venv "$root/.peers"
+        "$root/.peers/bin/pip" install --quiet --requirement "$requirements"
+        cp "$requirements" "$root/.peers/"
+    fi
+    PYTHONPATH=$root/tools exec "$root/.peers/bin/python" -m "$@"
+}

@@ -4,7 +4,7 @@
 #include <format>
 #include <graphrun/text.hpp>
 
-#include "plan/settings.hpp"
+#include "plan/node_reader.hpp"
 #include "plan/wiring.hpp"
 #include "spec/graph_file.hpp"
 
@@ -14,178 +14,6 @@ namespace {
 using spec::Yaml;
 
 constexpr std::size_t max_nodes = 500;
-constexpr std::size_t max_name_length = 64;
-
-/// Absolute paths by where their relative forms were written.
-using Paths = std::map<spec::Position, std::string>;
-
-template <class Named>
-std::vector<std::string> names_of(const std::deque<Named>& all) {
-    std::vector<std::string> names(all.size());
-    std::ranges::transform(all, names.begin(), &Named::name);
-    return names;
-}
-
-/// Names become file names and `--set` keys.
-bool is_valid_name(const std::string& name) {
-    return name.size() <= max_name_length && std::ranges::all_of(name, [](unsigned char letter) {
-               return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
-           });
-}
-
-/// Reads one arm's nodes, each by itself.
-class NodeReader {
-public:
-    NodeReader(const loader::Registry& registry, const Yaml& params, Problems& problems,
-               Paths& paths)
-        : registry_(registry), params_(params), problems_(problems), paths_(paths) {}
-
-    /// A node of unknown type has none, and is passed over by later checks.
-    CheckedNode read(const spec::Entry& entry) {
-        CheckedNode node{.name = entry.key, .position = entry.position};
-        attempt([&] { node.type = read_type(entry); });
-        if (node.type == nullptr) {
-            return node;
-        }
-        for (const spec::Entry& given : entry.value.entries) {
-            const std::vector<std::string> known = names_of(node.type->params);
-            if (given.key != "type" && given.key != "in" &&
-                !std::ranges::contains(known, given.key)) {
-                problems_.add(given.position.explain(
-                    std::format("{} has no parameter '{}'", node.title(), given.key),
-                    hint(given.key, known)));
-            }
-        }
-        for (const Param& param : node.type->params) {
-            node.settings.push_back(param.fallback);
-            attempt([&] { node.settings.back() = read_param(node, param, entry.value); });
-        }
-        attempt([&] { read_wires(node, entry.value.find("in")); });
-        return node;
-    }
-
-private:
-    template <class Step>
-    void attempt(Step step) {
-        try {
-            step();
-        } catch (const InvalidInput& problem) {
-            problems_.add(problem.what());
-        }
-    }
-
-    const loader::KnownType* read_type(const spec::Entry& entry) {
-        if (!is_valid_name(entry.key)) {
-            throw InvalidInput(entry.position.explain(std::format(
-                "a node's name is up to {} letters, digits, '_' and '-'", max_name_length)));
-        }
-        const Yaml* given = entry.value.find("type");
-        if (given == nullptr) {
-            throw InvalidInput(
-                entry.position.explain(std::format("node '{}' has no type", entry.key),
-                                       "`graphrun nodes` lists the types"));
-        }
-        const Yaml name = substitute(*given, params_);
-        const loader::KnownType* type = registry_.find(name.text);
-        if (type == nullptr) {
-            throw InvalidInput(name.position.explain(
-                std::format("node '{}' has the unknown type '{}'", entry.key, name.text),
-                hint(name.text, registry_.names())));
-        }
-        return type;
-    }
-
-    Setting read_param(const CheckedNode& node, const Param& param, const Yaml& entries) {
-        const Yaml* given = entries.find(param.name);
-        const Yaml value = given != nullptr ? substitute(*given, params_) : Yaml();
-        if (!value.is_null()) {
-            Setting setting = read_setting(param, value, node.title());
-            if (const auto* file = std::get_if<File>(&setting)) {
-                paths_[value.position] = file->name;
-            }
-            return setting;
-        }
-        if (param.is_required) {
-            throw InvalidInput(node.position.explain(
-                std::format("{} needs '{}'", node.title(), param.name), param.description));
-        }
-        const auto* file = std::get_if<File>(&param.fallback);
-        return file != nullptr && !file->name.empty() ? locate_file(Yaml::scalar(file->name))
-                                                      : param.fallback;
-    }
-
-    void read_wires(CheckedNode& node, const Yaml* wiring) {
-        const auto& ports = node.type->ports;
-        std::map<std::string, Yaml> by_port;
-        for (const spec::Entry& entry : wiring != nullptr ? wiring->entries : Yaml().entries) {
-            const bool is_first = entry.key == spec::first_port && !ports.empty();
-            if (!is_first && !std::ranges::contains(ports, entry.key, &Port::name)) {
-                throw InvalidInput(entry.position.explain(
-                    ports.empty() ? node.title() + " takes no input"
-                                  : std::format("{} has no port '{}'", node.title(), entry.key),
-                    ports.empty() ? "" : hint(entry.key, names_of(ports))));
-            }
-            by_port[is_first ? ports.front().name : entry.key] = substitute(entry.value, params_);
-        }
-        for (const Port& port : ports) {
-            const bool is_given = by_port.contains(port.name);
-            const std::vector<Yaml> sources = by_port[port.name].as_list();
-            if (sources.empty() && !port.is_optional) {
-                throw InvalidInput(node.position.explain(
-                    std::format("{} needs an input on its port '{}'", node.title(), port.name),
-                    std::format("add in: {{{}: <a node that gives {}>}}", port.name, port.type)));
-            }
-            if (sources.size() > 1 && !port.is_many) {
-                throw InvalidInput(sources[1].position.explain(
-                    std::format("port '{}' of {} takes one node", port.name, node.title())));
-            }
-            for (const Yaml& source : sources) {
-                node.wires.push_back({&port, source.text, source.position});
-            }
-            if (!is_given && !port.baselines.empty()) {
-                node.open_baseline_ports.push_back(&port);
-            }
-        }
-    }
-
-    const loader::Registry& registry_;
-    const Yaml& params_;
-    Problems& problems_;
-    Paths& paths_;
-};
-
-/// Gives each baseline the data and split of the first model behind the node's first input.
-void add_baselines(CheckedArm& arm, NodeReader& reader) {
-    for (std::size_t i = 0; i < arm.nodes.size(); ++i) {
-        for (const Port* port : std::vector(arm.nodes[i].open_baseline_ports)) {
-            const std::vector<std::string> models = arm.models_behind(arm.nodes[i].wires[0].from);
-            for (const Baseline& baseline :
-                 models.empty() ? std::vector<Baseline>() : port->baselines) {
-                const spec::Position position = arm.nodes[i].position;
-                spec::Entry entry{baseline.name, position};
-                while (std::ranges::contains(arm.nodes, entry.key, &CheckedNode::name)) {
-                    entry.key += '_';
-                }
-                entry.value.slot("type") = Yaml::scalar(baseline.type, position);
-                for (const auto& [name, text] : baseline.settings) {
-                    entry.value.slot(name) = Yaml::scalar(text, position);
-                }
-                const std::vector<CheckedWire>& wires = arm.node(models.back()).wires;
-                const auto split = std::ranges::find(
-                    wires, types::split, [](const CheckedWire& wire) { return wire.port->type; });
-                const auto& data_types = arm.node(wires[0].from).type->output_types;
-                if (split == wires.end() || !std::ranges::contains(data_types, types::segments)) {
-                    break;
-                }
-                entry.value.slot("in").slot(spec::first_port) = Yaml::scalar(wires[0].from);
-                entry.value.slot("in").slot("split") = Yaml::scalar(split->from);
-                arm.nodes[i].wires.push_back({port, entry.key, position});
-                arm.nodes.push_back(reader.read(entry));
-                arm.nodes.back().is_baseline = true;
-            }
-        }
-    }
-}
 
 CheckedArm check_arm(const spec::Arm& spec, const Yaml& document, const loader::Registry& registry,
                      bool with_baselines, Paths& paths) {
@@ -214,7 +42,7 @@ CheckedArm check_arm(const spec::Arm& spec, const Yaml& document, const loader::
     problems.throw_if_any();
     order_nodes(arm);
     if (with_baselines) {
-        add_baselines(arm, reader);
+        reader.add_baselines(arm);
         problems.throw_if_any();
         order_nodes(arm);
     }

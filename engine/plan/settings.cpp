@@ -136,7 +136,51 @@ std::string limits_of(const Param& param) {
     return std::isfinite(param.lowest) ? std::format(" from {}", param.lowest) : "";
 }
 
+Setting given_or_default(const Param& param, const spec::Entry& node, const Yaml& params,
+                         Paths& paths) {
+    const Yaml* given = node.value.find(param.name);
+    const Yaml value = given != nullptr ? substitute(*given, params) : Yaml();
+    if (!value.is_null()) {
+        Setting setting = read_setting(param, value, node.key);
+        if (const auto* file = std::get_if<File>(&setting)) {
+            paths[value.position] = file->name;
+        }
+        return setting;
+    }
+    // An unset parameter of the graph may stand for a list's absence, but never for a file.
+    const auto* file = std::get_if<File>(&param.fallback);
+    if (file != nullptr && given != nullptr && !given->is_null()) {
+        throw InvalidInput(
+            given->position.explain(std::format("{} has no value", given->text),
+                                    std::format("pass --set {}=FILE", given->text.substr(1))));
+    }
+    if (param.is_required) {
+        throw InvalidInput(node.position.explain(std::format("{} needs '{}'", node.key, param.name),
+                                                 param.description));
+    }
+    return file != nullptr && !file->name.empty() ? locate_file(Yaml::scalar(file->name))
+                                                  : param.fallback;
+}
+
 }  // namespace
+
+std::vector<Setting> read_settings(const NodeType& type, const spec::Entry& node,
+                                   const Yaml& params, Problems& problems, Paths& paths) {
+    for (const spec::Entry& given : node.value.entries) {
+        if (given.key != "type" && given.key != "in" &&
+            !std::ranges::contains(type.params, given.key, &Param::name)) {
+            problems.add(
+                given.position.explain(std::format("{} has no parameter '{}'", node.key, given.key),
+                                       hint(given.key, names_of(type.params))));
+        }
+    }
+    std::vector<Setting> settings;
+    for (const Param& param : type.params) {
+        settings.push_back(param.fallback);
+        problems.attempt([&] { settings.back() = given_or_default(param, node, params, paths); });
+    }
+    return settings;
+}
 
 Yaml substitute(const Yaml& value, const Yaml& params) {
     if (value.text.starts_with("$$")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <graphrun/node_type.hpp>
 
 #include "spec/yaml.hpp"
@@ -12,6 +13,21 @@ spec::Yaml substitute(const spec::Yaml& value, const spec::Yaml& params);
 
 /// Reads a value by the parameter's type and limits. Throws InvalidInput.
 Setting read_setting(const Param& param, const spec::Yaml& value, const std::string& owner);
+
+/// Absolute paths by where their relative forms were written.
+using Paths = std::map<spec::Position, std::string>;
+
+/// One setting for each of the type's parameters, from a node's map or else the defaults. The
+/// entry's key is how messages call the node.
+std::vector<Setting> read_settings(const NodeType& type, const spec::Entry& node,
+                                   const spec::Yaml& params, Problems& problems, Paths& paths);
+
+template <class Named>
+std::vector<std::string> names_of(const std::deque<Named>& all) {
+    std::vector<std::string> names(all.size());
+    std::ranges::transform(all, names.begin(), &Named::name);
+    return names;
+}
 
 /// An absolute path, from one relative to wherever it was written.
 File locate_file(const spec::Yaml& value);

@@ -4,4 +4,5 @@ nodes:
   glottal:  {type: app, in: peak}
   features: {type: concat, in: [tvs, glottal]}
   mfcc:     {type: mfcc, in: peak}
+  egemaps:  {type: egemaps, in: peak}
   formants: {type: formants, in: peak}

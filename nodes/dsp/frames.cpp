@@ -1,6 +1,7 @@
 #include "dsp/frames.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
 
 namespace graphrun::dsp {
@@ -35,7 +36,11 @@ void fill_tile(Samples signal, Index start, Index hop, Tile& tile) {
 
 void copy_to_rows(MatrixRef tile, Index first, Matrix& matrix) {
     const Index count = std::min(tile_width, matrix.rows() - first);
-    matrix.middleRows(first, count) = tile.leftCols(count).transpose();
+    matrix.block(first, 0, count, tile.rows()) = tile.leftCols(count).transpose();
+}
+
+Index fft_size_for(Index window) {
+    return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(window)));
 }
 
 Index frame_count(Index samples, Index length, Index hop) {

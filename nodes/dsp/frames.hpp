@@ -13,8 +13,11 @@ void copy_frame(Samples signal, Index start, Tile& tile, Index column);
 /// Fills a tile with frames `hop` apart, the first from `start`.
 void fill_tile(Samples signal, Index start, Index hop, Tile& tile);
 
-/// Copies a tile's columns to the rows of `matrix` from `first`, as many as there is room for.
+/// Copies a tile's columns to the start of the rows from `first`, as many as there is room for.
 void copy_to_rows(MatrixRef tile, Index first, Matrix& matrix);
+
+/// The power of two that holds a window.
+Index fft_size_for(Index window);
 
 /// The number of whole frames.
 Index frame_count(Index samples, Index length, Index hop);

@@ -1,6 +1,5 @@
 #include "dsp/mfcc.hpp"
 
-#include <bit>
 #include <limits>
 #include <numbers>
 
@@ -63,8 +62,7 @@ void emphasise(Tile& frames) {
 }  // namespace
 
 Matrix mfcc(Samples audio, const MfccOptions& options) {
-    const auto fft_size =
-        static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(options.window)));
+    const Index fft_size = fft_size_for(options.window);
     const Conventions conventions = conventions_of(options, std::ssize(audio), fft_size);
     PowerSpectrum spectrum(conventions.window, fft_size);
     const Index tiles = ceil_div(conventions.frames, tile_width);

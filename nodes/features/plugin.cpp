@@ -1,10 +1,12 @@
 #include "features/app.hpp"
 #include "features/channels.hpp"
+#include "features/egemaps.hpp"
 #include "features/formants.hpp"
 #include "features/mfcc.hpp"
 #include "features/speech_inversion.hpp"
 
 GRAPHRUN_PLUGIN(registrar) {
     using namespace graphrun::features;
-    registrar.add<Mfcc, App, Formants, SpeechInversion, InversionFeatures, Concat, Select>();
+    registrar
+        .add<Mfcc, App, Formants, Egemaps, SpeechInversion, InversionFeatures, Concat, Select>();
 }

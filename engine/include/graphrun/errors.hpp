@@ -21,6 +21,17 @@ struct InvalidInput : std::runtime_error {
 class Problems {
 public:
     void add(std::string problem);
+
+    /// Runs a step, and keeps its InvalidInput, if any, for later.
+    template <class Step>
+    void attempt(Step step) {
+        try {
+            step();
+        } catch (const InvalidInput& problem) {
+            add(problem.what());
+        }
+    }
+
     bool empty() const { return problems_.empty(); }
     void throw_if_any() const;
 
