@@ -33,6 +33,15 @@ foreach(folder graphs models plugins/template)
   install(DIRECTORY ${folder} DESTINATION share/graphrun)
 endforeach()
 
+# sources_in(VARIABLE FOLDER...). A new file changes its folder's time, which reruns CMake; unlike
+# CONFIGURE_DEPENDS, that leaves a finished build with nothing at all to do.
+function(sources_in variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB found ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
 find_package(PkgConfig REQUIRED)
 include(cmake/add_plugin.cmake)
 

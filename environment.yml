@@ -18,7 +18,8 @@ dependencies:
   - soxr
   - hdf5 2.2.* nompi*
   - libsvm
-  - freexl
+  - libzip
+  - pugixml
   - openssl
   - cli11
   - xxhash

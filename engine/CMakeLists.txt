@@ -4,7 +4,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+sources_in(sources sdk spec loader cache plan run)
 add_library(graphrun SHARED ${sources})
 add_library(graphrun::graphrun ALIAS graphrun)
 target_include_directories(graphrun

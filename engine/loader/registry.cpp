@@ -95,8 +95,6 @@ fs::path install_prefix() {
     return fs::canonical(info.dli_fname).parent_path().parent_path();
 }
 
-fs::path builtin_plugin_folder() { return install_prefix() / "lib" / "graphrun"; }
-
 void Registry::load_standard_plugins() {
     load_folder(builtin_plugin_folder());
     const char* search_path = std::getenv("GRAPHRUN_PLUGIN_PATH");
@@ -184,4 +182,8 @@ std::vector<std::string> Registry::names() const {
 
 std::filesystem::path graphrun::share_folder() {
     return loader::install_prefix() / "share" / "graphrun";
+}
+
+std::filesystem::path graphrun::builtin_plugin_folder() {
+    return loader::install_prefix() / "lib" / "graphrun";
 }

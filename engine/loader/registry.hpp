@@ -9,7 +9,6 @@ namespace graphrun::loader {
 
 /// The root of the build tree or installation that this library was loaded from.
 std::filesystem::path install_prefix();
-std::filesystem::path builtin_plugin_folder();
 
 struct KnownType : NodeType {
     std::filesystem::path plugin;  ///< Empty for a node that the embedding program added.

@@ -81,6 +81,16 @@ Table table_to_predict(Table table, const StoredRun& stored) {
     return table;
 }
 
+void require_validation(const Node& judged) {
+    for (int fold = 0; fold < judged.fold_count(); ++fold) {
+        if (!std::ranges::contains(judged.fold(fold).roles, Role::validation)) {
+            throw InvalidInput(judged.folds->position.explain(
+                "'choose' needs a validation part in every fold, and this split has none",
+                "use holdout, or 3 or more folds"));
+        }
+    }
+}
+
 void check_table(const Table& table) {
     for (const Fold& fold : table.folds) {
         if (fold.roles.size() != table.items.size()) {
@@ -163,6 +173,9 @@ Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOpt
                 if (node.is_needed) {
                     arm.nodes[node.name] = share_or_create(node, arm);
                 }
+            }
+            if (graph.choice) {
+                require_validation(*arm.nodes.at(graph.choice->model));
             }
             arms_.push_back(std::move(arm));
         } catch (const Skip& skip) {

@@ -45,11 +45,11 @@ fs::path locate_graph(const fs::path& given) {
 
 spec::Yaml plan::read_document(const Options& options) {
     spec::Yaml document = spec::read_graph(locate_graph(options.graph), shipped_graphs());
-    if (!options.corpus.empty()) {
-        spec::set_corpus(document, options.corpus);
-    }
     for (const std::string& setting : options.settings) {
         spec::add_setting(document, setting);
+    }
+    if (!options.corpus.empty()) {
+        spec::set_corpus(document, options.corpus);
     }
     return document;
 }

@@ -82,6 +82,21 @@ private:
     std::mutex mutex_;
 };
 
+/// Sessions come as their quoted ids, and folds as they are described.
+std::string describe_places(const std::set<std::string>& places) {
+    constexpr std::size_t most_named = 5;
+    std::vector<std::string> named(places.begin(), places.end());
+    if (!named.front().starts_with('\'')) {
+        return named.front().empty() ? "" : " on " + join(named);
+    }
+    if (named.size() == 1) {
+        return " on session " + named.front();
+    }
+    named.resize(std::min(named.size(), most_named));
+    return std::format(" on {} sessions ({}{})", places.size(), join(named),
+                       places.size() > most_named ? ", ..." : "");
+}
+
 template <class Call>
 void ignoring_failure(Call call) {
     try {
@@ -225,21 +240,22 @@ std::vector<plan::Arm> Execution::healthy_arms() const {
 
 std::vector<std::string> Execution::failures() {
     const plan::Failures failed = ledger_.failures();
-    std::set<std::string> messages;
+    // By node and message, the sessions or folds that failed in that way.
+    std::map<std::pair<std::size_t, std::string>, std::set<std::string>> places;
     const auto report = [&](const plan::Node& node, int item, TaskId id) {
         const Task& task = (*tasks_)[id];
         const auto failure = failed.find(task.key);
         if (failure == failed.end()) {
             return;
         }
-        std::string place = evaluator().describe_place(task);
-        std::string message = failure->second;
-        if (item != task.place.item) {
-            message = std::format("it has the same content as {}: {}", place, message);
-            place = std::format("session '{}'", workspace_.nodes.item_id(item));
-        }
-        messages.insert(std::format("{}{} failed{}{}: {}", node.position.prefix(), node.title,
-                                    place.empty() ? "" : " on ", place, message));
+        const std::string own_place = evaluator().describe_place(task);
+        const bool is_own = item == task.place.item || !task.node->wires.empty();
+        // A source's message names its file, which another item of the same content does not have.
+        const std::string message =
+            is_own ? failure->second
+                   : std::format("its content is that of {}: {}", own_place, failure->second);
+        places[{node.index, message}].insert(item < 0 ? own_place
+                                                      : "'" + workspace_.nodes.item_id(item) + "'");
         if (item >= 0) {
             skips_.add_failure(node, item, message);
         }
@@ -253,7 +269,13 @@ std::vector<std::string> Execution::failures() {
             report(node, -1, root);
         }
     }
-    return {messages.begin(), messages.end()};
+    std::vector<std::string> messages;
+    for (const auto& [node_and_message, where] : places) {
+        const plan::Node& node = workspace_.nodes.all()[node_and_message.first];
+        messages.push_back(std::format("{}{} failed{}: {}", node.position.prefix(), node.title,
+                                       describe_places(where), node_and_message.second));
+    }
+    return messages;
 }
 
 }  // namespace graphrun::run

@@ -101,7 +101,7 @@ json index_entry(const plan::Arm& arm, const std::string& trainable) {
     std::set<std::string> plugins;
     for (const plan::Node* node : arm.nodes | std::views::values) {
         const fs::path& plugin = node->type->plugin;
-        if (!plugin.empty() && plugin.parent_path() != loader::builtin_plugin_folder()) {
+        if (!plugin.empty() && plugin.parent_path() != builtin_plugin_folder()) {
             plugins.insert(plugin);
         }
     }

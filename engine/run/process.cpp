@@ -44,7 +44,9 @@ ProcessResult run_process(std::vector<std::string> arguments) {
         throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
     }
     int status = 0;
-    result.succeeded = waitpid(child, &status, 0) == child && status == 0;
+    if (waitpid(child, &status, 0) == child && WIFEXITED(status)) {
+        result.status = WEXITSTATUS(status);
+    }
     return result;
 }
 

@@ -6,7 +6,7 @@
 namespace graphrun::run {
 
 struct ProcessResult {
-    bool succeeded = false;
+    int status = -1;     ///< The exit status; -1 if a signal ended it.
     std::string output;  ///< Standard output and error together.
 };
 

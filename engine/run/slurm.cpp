@@ -102,7 +102,7 @@ public:
                                                    stage, std::to_string(slurm_.jobs)});
         call.append_range(command_for(options_));
         const run::ProcessResult result = run::run_process(call);
-        if (!result.succeeded) {
+        if (result.status != 0) {
             throw InvalidInput("Slurm refused the job: " + std::string(trim(result.output)));
         }
         // Warnings may come first; the last line is "id" or "id;cluster".
@@ -126,7 +126,7 @@ public:
             // A controller that does not answer says nothing about the jobs, so ask again.
             const run::ProcessResult queue = run::run_process(
                 {"squeue", "--noheader", "--array", "--format=%i", "--name=" + name_});
-            queued = queue.succeeded ? std::ranges::count(queue.output, '\n') : queued;
+            queued = queue.status == 0 ? std::ranges::count(queue.output, '\n') : queued;
             const std::size_t ended = tasks_.size() - std::min(queued, tasks_.size());
             options_.observer.progress(
                 {0, "Slurm", static_cast<double>(ended) / static_cast<double>(tasks_.size()),

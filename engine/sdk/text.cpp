@@ -71,7 +71,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-    text.remove_prefix(text.starts_with('+') ? 1 : 0);
+    text.remove_prefix(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
     double number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
     if (error != std::errc() || end != text.end() || !std::isfinite(number)) {

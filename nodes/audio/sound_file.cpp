@@ -4,6 +4,7 @@
 #include <sndfile.h>
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <array>
 #include <format>
 #include <fstream>
@@ -42,15 +43,19 @@ std::string why_unreadable(const Recording& row, const std::string& library_mess
     if (start.starts_with("\x1a\x45\xdf\xa3")) {
         return std::format("it is WebM audio, which is not read; {}", conversion);
     }
-    return std::format("it is not audio in a known format ({}); if a player opens it, {}",
-                       library_message, conversion);
+    return std::format(
+        "it is damaged, truncated or not audio in a known format ({}); if a player opens it, {}",
+        library_message, conversion);
 }
 
 /// libsndfile opens a file that is cut short without complaint, and says so only in its log, as
 /// "data : 32000 (should be 15956)".
-bool logs_truncation(SNDFILE* file) {
+bool logs_truncation(SNDFILE* file, int container) {
     // Programs that write to a pipe put one of the largest sizes there is in place of the true one.
     constexpr double placeholder_size = 0x7FFF0000;
+    // For W64 and RF64 only the whole file's size is remarked on; in WAV that one is often wrong.
+    const std::array<std::string_view, 4> audio_sizes{
+        "data", "ssnd", "data size", container == SF_FORMAT_W64 ? "riff" : "riff size"};
     std::array<char, 1 << 14> log{};
     sf_command(file, SFC_GET_LOG_INFO, log.data(), log.size());
     for (const std::string& line : split(log.data(), '\n')) {
@@ -58,7 +63,7 @@ bool logs_truncation(SNDFILE* file) {
         const std::size_t remark = line.find("(should be");
         const std::string chunk = lower(trim(line.substr(0, colon)));
         if (remark != std::string::npos && colon < remark &&
-            (chunk == "data" || chunk == "ssnd" || chunk == "data size")) {
+            std::ranges::contains(audio_sizes, chunk)) {
             const double declared =
                 parse_number(trim(line.substr(colon + 1, remark - colon - 1))).value_or(0);
             const double present = std::strtod(&line[remark + sizeof("(should be")], nullptr);
@@ -106,10 +111,6 @@ SoundFile::SoundFile(const Recording& row) : row_(row) {
 }
 
 void SoundFile::check_header() const {
-    if (logs_truncation(file_.get()) || ((format_ & SF_FORMAT_TYPEMASK) == SF_FORMAT_NIST &&
-                                         sphere_is_truncated(row_.source, declared_frames_))) {
-        throw std::runtime_error("it is truncated: its header promises more audio than it holds");
-    }
     if (declared_frames_ == 0) {
         throw std::runtime_error(row_.bytes <= largest_bare_header
                                      ? "it is empty: a header with no audio"
@@ -118,6 +119,11 @@ void SoundFile::check_header() const {
                                                    "stops uncleanly; repair it with: ffmpeg "
                                                    "-ignore_length 1 -i FILE repaired.wav",
                                                    row_.bytes));
+    }
+    if (logs_truncation(file_.get(), format_ & SF_FORMAT_TYPEMASK) ||
+        ((format_ & SF_FORMAT_TYPEMASK) == SF_FORMAT_NIST &&
+         sphere_is_truncated(row_.source, declared_frames_))) {
+        throw std::runtime_error("it is truncated: its header promises more audio than it holds");
     }
     if (rate_ < lowest_rate || rate_ > highest_rate) {
         throw std::runtime_error(std::format("its sample rate, {} Hz, is outside {} to {}", rate_,

@@ -1,12 +1,12 @@
 #include "corpus/sheet.hpp"
 
-#include <freexl.h>
-
 #include <algorithm>
 #include <format>
 #include <functional>
 #include <graphrun/errors.hpp>
 #include <graphrun/text.hpp>
+
+#include "corpus/workbook.hpp"
 
 namespace graphrun::corpus {
 namespace {
@@ -86,58 +86,28 @@ Sheet read_delimited(std::string_view text, const std::string& key_column) {
     return read_rows(best->first, [&] { return best->second.next(); }, separator);
 }
 
-std::string workbook_cell(const void* book, unsigned row, unsigned short column) {
-    FreeXL_CellValue cell{};
-    if (freexl_get_cell_value(book, row, column, &cell) != FREEXL_OK ||
-        cell.type == FREEXL_CELL_NULL) {
-        return "";
-    }
-    if (cell.type == FREEXL_CELL_INT) {
-        return std::to_string(cell.value.int_value);
-    }
-    if (cell.type == FREEXL_CELL_DOUBLE) {
-        return std::format("{}", cell.value.double_value);
-    }
-    return std::string(trim(cell.value.text_value != nullptr ? cell.value.text_value : ""));
-}
-
-Sheet read_workbook(const fs::path& file, const std::string& key_column) {
-    if (fs::file_size(file) > max_bytes) {
-        throw std::runtime_error(std::format("it is larger than {} MB", max_bytes >> 20));
-    }
-    const void* book = nullptr;
-    const int status = freexl_open_xlsx(file.c_str(), &book);
-    const std::unique_ptr<const void, decltype(&freexl_close)> closer(book, freexl_close);
-    unsigned sheets = 0;
-    if (status != FREEXL_OK || freexl_get_worksheets_count(book, &sheets) != FREEXL_OK) {
-        throw std::runtime_error("it is not a readable .xlsx workbook; save it again, or as CSV");
-    }
+Sheet read_worksheet(const fs::path& file, const std::string& key_column) {
+    constexpr std::size_t markup_overhead = 4;
     std::vector<std::string> widest;
-    for (unsigned number = 0; number < sheets; ++number) {
-        unsigned rows = 0;
-        unsigned short columns = 0;
-        freexl_select_active_worksheet(book, static_cast<unsigned short>(number));
-        freexl_worksheet_dimensions(book, &rows, &columns);
-        const RowSource next = [&, at = 0U]() mutable -> std::optional<CellRow> {
-            while (at < rows) {
-                CellRow row{static_cast<int>(++at)};
-                for (unsigned short column = 0; column < columns; ++column) {
-                    if (std::string cell = workbook_cell(book, at - 1, column); !cell.empty()) {
-                        row.cells.resize(column);
-                        row.cells.push_back(std::move(cell));
-                    }
-                }
-                if (!row.cells.empty()) {
-                    return row;
-                }
-            }
-            return std::nullopt;
+    std::optional<Sheet> found;
+    for (std::vector<CellRow>& rows :
+         read_workbook(file, markup_overhead * max_bytes, max_columns)) {
+        const RowSource next = [&, at = rows.begin()]() mutable {
+            return at == rows.end() ? std::nullopt : std::optional(std::move(*at++));
         };
         if (const std::optional<CellRow> header = find_header(next, key_column, widest)) {
-            return read_rows(*header, next, '\0');
+            if (found) {
+                throw std::runtime_error(std::format(
+                    "several of its sheets have a column '{}'; keep one, or save it as CSV",
+                    key_column));
+            }
+            found = read_rows(*header, next, '\0');
         }
     }
-    refuse_without_header(key_column, widest);
+    if (!found) {
+        refuse_without_header(key_column, widest);
+    }
+    return *found;
 }
 
 }  // namespace
@@ -148,7 +118,7 @@ Sheet read_sheet(const fs::path& file, const std::string& key_column) {
         if (extension == ".xls" || extension == ".ods") {
             throw std::runtime_error("this kind of workbook is not read; save it as .xlsx or CSV");
         }
-        return extension == ".xlsx" ? read_workbook(file, key_column)
+        return extension == ".xlsx" ? read_worksheet(file, key_column)
                                     : read_delimited(read_text(file, max_bytes), key_column);
     } catch (const std::runtime_error& error) {
         const std::string_view message = error.what();

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "dsp/frames.hpp"
+#include "dsp/kernels/elementwise.hpp"
 #include "dsp/kernels/gemm.hpp"
+#include "dsp/kernels/spectrum.hpp"
 
 namespace graphrun::dsp {
 namespace {
@@ -12,38 +14,37 @@ namespace {
 using std::numbers::pi;
 
 constexpr Index sinc_depth = 50;
-constexpr double cut_seconds = 0.05;
+constexpr Index cut_padding = 1000;
+/// A longer sound is cut in overlapping pieces, to bound memory. Praat would take it whole.
+constexpr Index longest_piece = 1 << 22;
+constexpr Index piece_overlap = 1 << 18;
 
-double sinc(double x) { return x == 0 ? 1 : std::sin(pi * x) / (pi * x); }
-
-/// Taps -reach..reach of the low-pass, with zeros around them for the interpolator to slide over.
-Eigen::ArrayXf padded_low_pass(double ratio, Index reach) {
-    Eigen::ArrayXf taps = Eigen::ArrayXf::Zero(2 * reach + 1 + 4 * sinc_depth);
-    for (Index n = -reach; n <= reach; ++n) {
-        const double place = static_cast<double>(n) / static_cast<double>(reach + 1);
-        const double taper = 1 - place * place * place * place;
-        taps[2 * sinc_depth + reach + n] =
-            static_cast<float>(ratio * sinc(ratio * static_cast<double>(n)) * taper);
+/// The ringing of this sharp cut shows in the formants, so no ordinary filter can stand in for it.
+std::vector<float> cut_above(Samples audio, double share_of_band) {
+    const Index count = std::ssize(audio);
+    const Index size = std::min(fft_size_for(count + 2 * cut_padding), longest_piece);
+    const Index margin = count + 2 * cut_padding <= size ? cut_padding : piece_overlap;
+    std::vector<float> result;
+    Eigen::ArrayXf piece(size);
+    for (Index first = 0; first < count; first += size - 2 * margin) {
+        copy_frame(audio, first - margin, piece);
+        cut_spectrum(numbers_of(piece),
+                     static_cast<Index>(share_of_band * static_cast<double>(size)) / 2);
+        result.append_range(
+            numbers_of(piece).subspan(margin, std::min(size - 2 * margin, count - first)));
     }
-    return taps;
+    return result;
 }
 
-/// One row for each fraction: weights of the input samples from `reach + sinc_depth - 1` before
-/// the output's place to `reach + sinc_depth` after it.
-Matrix kernels_for(const std::vector<double>& fractions, double ratio, Index reach) {
-    Matrix reversed(std::ssize(fractions), 2 * sinc_depth);
-    for (Index row = 0; row < reversed.rows(); ++row) {
-        for (Index k = 0; k < 2 * sinc_depth; ++k) {
-            const double offset = static_cast<double>(sinc_depth - k) - fractions[row];
-            const double taper = 0.5 + 0.5 * std::cos(pi * offset / (sinc_depth + 0.5));
-            reversed(row, k) = static_cast<float>(sinc(offset) * taper);
-        }
+/// Weights of the samples from `sinc_depth - 1` before a place to `sinc_depth` after it.
+Eigen::VectorXf sinc_weights(double fraction) {
+    Eigen::VectorXf weights(2 * sinc_depth);
+    for (Index k = 0; k < weights.size(); ++k) {
+        const double angle = pi * (static_cast<double>(k - sinc_depth + 1) - fraction);
+        const double taper = 0.5 + 0.5 * std::cos(angle / (sinc_depth + 0.5));
+        weights[k] = static_cast<float>(angle == 0 ? 1 : std::sin(angle) / angle * taper);
     }
-    const Eigen::ArrayXf low_pass = padded_low_pass(std::min(ratio, 1.0), reach);
-    Matrix kernels(reversed.rows(), 2 * (reach + sinc_depth));
-    multiply({kernels.rows(), kernels.cols(), reversed.cols(), reversed.data(), reversed.cols(), 1,
-              low_pass.data() + 1, 1, kernels.data(), kernels.cols()});
-    return kernels;
+    return weights;
 }
 
 }  // namespace
@@ -64,32 +65,30 @@ std::vector<float> praat_resample(Samples audio, long from_rate, long to_rate) {
     // Outputs fall between inputs in a pattern that repeats, so each phase has one kernel.
     const Index phases = to_rate / std::gcd(from_rate, to_rate);
     const Index advance = from_rate / std::gcd(from_rate, to_rate);
-    std::vector<double> fractions(phases);
+    Eigen::MatrixXf kernels(2 * sinc_depth, phases);
     for (Index phase = 0; phase < phases; ++phase) {
-        fractions[phase] = place(phase) - std::floor(place(phase));
+        kernels.col(phase) = sinc_weights(place(phase) - std::floor(place(phase)));
     }
-    const Index reach = ratio < 1 ? std::lround(cut_seconds * static_cast<double>(from_rate)) : 0;
-    const Matrix kernels = kernels_for(fractions, ratio, reach);
     const auto first_input = [&](Index output) {
-        return whole(output % phases) + output / phases * advance - (reach + sinc_depth - 1);
+        return whole(output % phases) + output / phases * advance - (sinc_depth - 1);
     };
 
     // A short pattern is repeated until it fills whole vectors.
     const Index repeats = phases < 4 * tile_width ? tile_width / std::gcd(phases, tile_width) : 1;
     const Index period = phases * repeats;
     const Index periods = ceil_div(count, period);
-    Eigen::ArrayXf padded(first_input(periods * period) - first_input(0) + kernels.cols());
-    copy_frame(audio, first_input(0), padded);
+    Eigen::ArrayXf padded(first_input(periods * period) - first_input(0) + kernels.rows());
+    copy_frame(ratio < 1 ? Samples(cut_above(audio, ratio)) : audio, first_input(0), padded);
     std::vector<float> output(periods * period);
     for (Index first = 0; first < period; first += tile_width) {
         const Index width = std::min(tile_width, period - first);
         const auto offset = [&](Index column) {
             return first_input(first + column) - first_input(first);
         };
-        Tile weights = Tile::Zero(offset(width - 1) + kernels.cols(), tile_width);
+        Tile weights = Tile::Zero(offset(width - 1) + kernels.rows(), tile_width);
         for (Index column = 0; column < width; ++column) {
-            weights.col(column).segment(offset(column), kernels.cols()) =
-                kernels.row((first + column) % phases);
+            weights.col(column).segment(offset(column), kernels.rows()) =
+                kernels.col((first + column) % phases);
         }
         multiply({periods, width, weights.rows(), &padded[first_input(first) - first_input(0)],
                   advance * repeats, 1, weights.data(), tile_width, output.data() + first, period});

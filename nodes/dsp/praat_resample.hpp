@@ -8,7 +8,7 @@ namespace graphrun::dsp {
 
 /// Resamples as Praat does, which matters to formants because linear prediction sees the band's
 /// edge: round(duration x rate) samples centred in the duration, by a sinc 50 samples a side. Going
-/// down, Praat first cuts the whole sound's spectrum; a filter 50 ms a side stands in for that.
+/// down, the whole sound's spectrum is first cut at the new Nyquist frequency.
 std::vector<float> praat_resample(Samples audio, long from_rate, long to_rate);
 
 }  // namespace graphrun::dsp

@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <graphrun/engine.hpp>
+
 namespace graphrun::learning {
 namespace {
 
 const Backend& open_backend() {
-    Dl_info plugin{};
-    dladdr(reinterpret_cast<void*>(&open_backend), &plugin);
-    const auto file = std::filesystem::path(plugin.dli_fname).parent_path() / backend_file;
+    const auto file = builtin_plugin_folder() / backend_file;
     // Lazily bound, since a run calls few of libtorch's many thousand functions.
     void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
     void* entry = library != nullptr ? dlsym(library, "graphrun_backend") : nullptr;

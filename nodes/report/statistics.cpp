@@ -60,28 +60,55 @@ Eigen::RowVectorXf pooled_sums(const Tally& tally) {
     return by_run.reshaped(tally.width() + 2, tally.runs()).rowwise().sum().cast<float>();
 }
 
-/// The tail that leaves 95% under Student's t, as a tail of the normal distribution. Plain
-/// percentiles are too narrow for few speakers (Hesterberg, 2015).
-double expanded_tail(Index speakers) {
-    constexpr double z = 1.959964;
-    const auto freedom = static_cast<double>(speakers - 1);
-    const double t = z + (std::pow(z, 3) + z) / (4 * freedom) +
-                     (5 * std::pow(z, 5) + 16 * std::pow(z, 3) + 3 * z) / (96 * freedom * freedom);
-    return std::erfc(t / std::numbers::sqrt2) / 2;
+/// Student's 97.5% point over the normal distribution's, by the Cornish-Fisher series.
+double widening(double freedom) {
+    return 1 + (1.2104 + (1.4401 + 1.3040 / freedom) / freedom) / freedom;
 }
 
-Estimate with_interval(double value, const Eigen::VectorXd& draws, Index speakers) {
-    std::vector<double> defined(draws.begin(), draws.end());
-    std::erase_if(defined, [](double draw) { return std::isnan(draw); });
-    if (speakers < 2 || defined.empty()) {
+double variance_of(const Eigen::ArrayXd& draws) { return (draws - draws.mean()).square().mean(); }
+
+/// From a metric's draws with speakers resampled, with runs resampled, and with both.
+Estimate with_interval(double value, const std::array<Eigen::ArrayXd, 3>& all_draws,
+                       const Tally& tally, double lowest) {
+    std::vector<Index> defined;
+    for (Index draw = 0; draw < bootstrap_draws; ++draw) {
+        if (!std::isnan(all_draws[0][draw] + all_draws[1][draw] + all_draws[2][draw])) {
+            defined.push_back(draw);
+        }
+    }
+    if (tally.speakers() < 2 || defined.empty()) {
         return {value, undefined, undefined};
     }
-    const auto tail =
-        static_cast<std::ptrdiff_t>(expanded_tail(speakers) * static_cast<double>(defined.size()));
-    std::ranges::nth_element(defined, defined.begin() + tail);
-    const double low = defined[tail];
-    std::ranges::nth_element(defined, defined.end() - 1 - tail);
-    return {value, std::min(low, value), std::max(*(defined.end() - 1 - tail), value)};
+    const Eigen::ArrayXd by_speaker = all_draws[0](defined) - value;
+    const Eigen::ArrayXd by_run = all_draws[1](defined) - value;
+    // Chance disagreement between runs on one speaker is in both, and must count only once.
+    const double shared = variance_of(all_draws[2](defined) - by_speaker - by_run);
+    const double of_speakers = variance_of(by_speaker);
+    const double of_runs = std::max(variance_of(by_run) - shared, 0.0);
+    // A few runs have too few resamples to make tails of, so theirs are taken as normal.
+    static const Eigen::ArrayXd normal = [] {
+        Random random(0);
+        const Eigen::ArrayXd draws =
+            Eigen::ArrayXd::NullaryExpr(bootstrap_draws, [&] { return random.normal(); });
+        return ((draws - draws.mean()) / std::sqrt(variance_of(draws))).eval();
+    }();
+    Eigen::ArrayXd errors = by_speaker + std::sqrt(of_runs) * normal.head(by_speaker.size());
+
+    // Percentiles are too narrow for few speakers or runs; Satterthwaite's rule says how few.
+    const double uncertainty =
+        of_speakers * of_speakers / static_cast<double>(tally.speakers() - 1) +
+        std::pow(variance_of(by_run), 2) /
+            static_cast<double>(std::max<Index>(tally.runs() - 1, 1));
+    errors *= uncertainty > 0
+                  ? widening(std::max(std::pow(of_speakers + of_runs, 2) / uncertainty, 1.0))
+                  : 1;
+    const auto quantile = [&](Index rank) {
+        std::ranges::nth_element(errors, errors.begin() + rank);
+        return value + errors[rank];
+    };
+    const Index tail = errors.size() / 40;
+    return {value, std::clamp(quantile(tail), lowest, value),
+            std::max(std::min(quantile(errors.size() - 1 - tail), 1.0), value)};
 }
 
 /// Speakers x runs: what each adds to accuracy or UAR, which are sums of these.
@@ -178,44 +205,62 @@ const Resampler::Draws& Resampler::draws_for(Index speakers) {
     return found->second;
 }
 
-/// Draws x metrics. A draw that lacks a class has no UAR.
-Eigen::MatrixXd Resampler::bootstrap(const Tally& tally) {
-    const Matrix sums = dsp::product(draws_for(tally.speakers()).speaker_counts, summable(tally));
+/// A draw that lacks a class has no UAR.
+Resampler::Bootstrap Resampler::bootstrap(const Tally& tally) {
+    const Matrix columns = summable(tally);
+    const Matrix resampled = dsp::product(draws_for(tally.speakers()).speaker_counts, columns);
+    const Eigen::RowVectorXf whole = columns.colwise().sum();
     const Index width = tally.width() + 2;
-    Eigen::MatrixXd metrics(bootstrap_draws, metric_count(tally));
     const Index classes =
         (pooled_sums(tally).segment(tally.classes(), tally.classes()).array() > 0).count();
-    Eigen::RowVectorXf drawn(width);
+    Bootstrap metrics;
+    metrics.fill(Eigen::ArrayXXd(bootstrap_draws, metric_count(tally)));
+    Eigen::RowVectorXf sums(width);
+    const auto score_draw = [&](const Counts& by_run, const std::vector<Index>& runs,
+                                Eigen::ArrayXXd::RowXpr out) {
+        sums.setZero();
+        for (const Index run : runs) {
+            sums += by_run.segment(run * width, width);
+        }
+        if (write_metrics(sums, tally.classes(), out) < classes) {
+            out[uar] = undefined;
+        }
+    };
+    std::vector<Index> every_run(tally.runs());
+    std::ranges::iota(every_run, 0);
+    std::vector<Index> drawn_runs(std::max<Index>(tally.runs() - 1, 1));
     Random random(tally.runs());
     for (Index draw = 0; draw < bootstrap_draws; ++draw) {
-        drawn.setZero();
-        for (Index pick = 0; pick < std::max<Index>(tally.runs() - 1, 1); ++pick) {
-            drawn += sums.row(draw).segment(random.below(tally.runs()) * width, width);
-        }
-        if (write_metrics(drawn, tally.classes(), metrics.row(draw)) < classes) {
-            metrics(draw, uar) = undefined;
-        }
+        std::ranges::generate(drawn_runs, [&] { return random.below(tally.runs()); });
+        score_draw(resampled.row(draw), every_run, metrics[0].row(draw));
+        score_draw(whole, drawn_runs, metrics[1].row(draw));
+        score_draw(resampled.row(draw), drawn_runs, metrics[2].row(draw));
     }
     return metrics;
 }
 
 std::vector<Estimate> Resampler::estimate(const Tally& tally) {
-    const Eigen::MatrixXd draws = bootstrap(tally);
+    const Bootstrap draws = bootstrap(tally);
     std::vector<Estimate> estimates;
     for (const double value : score(tally)) {
-        estimates.push_back(
-            with_interval(value, draws.col(std::ssize(estimates)), tally.speakers()));
+        const Index metric = std::ssize(estimates);
+        estimates.push_back(with_interval(
+            value, {draws[0].col(metric), draws[1].col(metric), draws[2].col(metric)}, tally, 0));
     }
     return estimates;
 }
 
 std::vector<Difference> Resampler::compare(const Tally& tally, const Tally& reference) {
-    const Eigen::MatrixXd draws = bootstrap(tally) - bootstrap(reference);
+    const Bootstrap ours = bootstrap(tally);
+    const Bootstrap theirs = bootstrap(reference);
     std::vector<Difference> differences;
     for (const Metric metric : {accuracy, uar}) {
+        const auto gap = [&](int kind) -> Eigen::ArrayXd {
+            return ours[kind].col(metric) - theirs[kind].col(metric);
+        };
         differences.push_back(
-            {with_interval(score(tally)[metric] - score(reference)[metric], draws.col(metric),
-                           tally.speakers()),
+            {with_interval(score(tally)[metric] - score(reference)[metric],
+                           {gap(0), gap(1), gap(2)}, tally, -1),
              swap_test(contributions(tally, metric), contributions(reference, metric),
                        draws_for(tally.speakers()).signs)});
     }

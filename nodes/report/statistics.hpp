@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <graphrun/array.hpp>
 #include <map>
 #include <mutex>
@@ -65,8 +66,11 @@ private:
         Matrix signs;
     };
 
+    /// Draws x metrics: with speakers resampled, with runs resampled, and with both.
+    using Bootstrap = std::array<Eigen::ArrayXXd, 3>;
+
     const Draws& draws_for(Index speakers);
-    Eigen::MatrixXd bootstrap(const Tally& tally);
+    Bootstrap bootstrap(const Tally& tally);
 
     std::mutex mutex_;
     std::map<Index, Draws> by_speakers_;

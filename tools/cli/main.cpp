@@ -129,6 +129,7 @@ void add_run(CLI::App& app, Invocation& call) {
         ->check(CLI::Range(1, max_shares))
         ->needs(executor);
     run.add_option("--sbatch", call.sbatch, "More arguments for sbatch, as one string")
+        ->join(' ')
         ->needs(executor);
     const auto add_share = [&](const char* name, std::optional<Share>& share, const char* help) {
         const auto set = [&share](const std::string& text) { share = parse_share(text); };

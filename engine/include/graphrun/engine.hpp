@@ -85,5 +85,6 @@ std::string describe_nodes(const Options& options, const std::string& only, Refe
 
 /// Where the shipped graphs, models and plugin template are.
 std::filesystem::path share_folder();
+std::filesystem::path builtin_plugin_folder();
 
 }  // namespace graphrun

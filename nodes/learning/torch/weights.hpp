@@ -26,6 +26,7 @@ public:
     LstmWeights lstm(const std::string& name, Index inputs, Index units);
 
     at::Device device() const { return device_; }
+    const std::map<std::string, Tensor>& named() const { return all_; }
     const std::vector<Tensor>& trainable() const { return trainable_; }
 
     /// Both put `prefix` before each name.

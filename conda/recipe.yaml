@@ -1,0 +1,55 @@
+# rattler-build build --recipe conda/recipe.yaml --channel conda-forge
+package:
+  name: graphrun
+  version: 0.1.0
+
+source:
+  path: ..
+
+build:
+  number: 0
+  script:
+    - cmake -S . -B conda-build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release
+      -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DGRAPHRUN_TESTS=OFF
+    - cmake --build conda-build --parallel ${CPU_COUNT}
+    - cmake --install conda-build
+
+requirements:
+  build:
+    - gxx_linux-64 16.*
+    - cmake >=3.28
+    - ninja
+    - pkg-config
+  host:
+    - libtorch 2.14.* cpu*
+    - tbb-devel 2023.*
+    - eigen 5.*
+    - libhwy 1.4.*
+    - yaml-cpp 0.8.*
+    - libsndfile 1.2.*
+    - soxr
+    - hdf5 2.2.* nompi*
+    - libsvm
+    - libzip
+    - pugixml
+    - openssl
+    - cli11
+    - xxhash
+    - nlohmann_json
+    - utfcpp
+    - mimalloc
+  run:
+    # Plugins compile against these two.
+    - eigen 5.*
+    - doctest
+    - libsvm
+    - mimalloc
+
+tests:
+  - script:
+      - graphrun check tv_lstm
+
+about:
+  license: Apache-2.0
+  license_file: LICENSE
+  summary: A dataflow engine for speech research, with nodes for articulatory coordination

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+endif()
+project(centroid CXX)
+
+find_package(graphrun REQUIRED)
+graphrun_add_plugin(centroid plugin.cpp)
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  enable_testing()
+  add_executable(centroid_test test.cpp)
+  target_link_libraries(centroid_test PRIVATE graphrun::graphrun doctest::doctest)
+  add_test(NAME centroid COMMAND centroid_test)
+endif()

@@ -1,0 +1,3 @@
+#include "centroid.hpp"
+
+GRAPHRUN_PLUGIN(registrar) { registrar.add<Centroid>(); }

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+endif()
+project(pauses CXX)
+
+find_package(graphrun REQUIRED)
+graphrun_add_plugin(pauses plugin.cpp)
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  enable_testing()
+  add_executable(pauses_test test.cpp)
+  target_link_libraries(pauses_test PRIVATE graphrun::graphrun doctest::doctest)
+  add_test(NAME pauses COMMAND pauses_test)
+endif()

@@ -1,0 +1,3 @@
+#include "pauses.hpp"
+
+GRAPHRUN_PLUGIN(registrar) { registrar.add<Pauses>(); }

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+endif()
+project(velocity CXX)
+
+find_package(graphrun REQUIRED)
+graphrun_add_plugin(velocity plugin.cpp)
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  enable_testing()
+  add_executable(velocity_test test.cpp)
+  target_link_libraries(velocity_test PRIVATE graphrun::graphrun doctest::doctest)
+  add_test(NAME velocity COMMAND velocity_test)
+endif()

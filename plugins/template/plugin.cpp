@@ -1,0 +1,3 @@
+#include "velocity.hpp"
+
+GRAPHRUN_PLUGIN(registrar) { registrar.add<Velocity>(); }

@@ -1,0 +1,193 @@
+#include <svm.h>
+
+#include "dsp/scaling.hpp"
+#include "evaluation/descriptives.hpp"
+#include "evaluation/index_ranges.hpp"
+#include "evaluation/linear.hpp"
+#include "evaluation/svm.hpp"
+#include "evaluation/voting.hpp"
+#include "nodes/signals.hpp"
+
+namespace graphrun::tests {
+namespace {
+
+using namespace evaluation;
+
+Harness with_classes(Harness node, std::size_t count) {
+    node.context.classes = {"a", "b", "c"};
+    node.context.classes.resize(count);
+    return node;
+}
+
+Value as_item(const Matrix& row) {
+    Segment segment{row};
+    for (Index rank = 0; rank < row.cols(); ++rank) {
+        segment.channels.push_back("7:" + std::to_string(rank));
+    }
+    return {.segments = {segment}};
+}
+
+std::vector<Inputs> examples_of(const Matrix& rows, const std::vector<int>& labels) {
+    std::vector<Inputs> examples;
+    for (Index i = 0; i < rows.rows(); ++i) {
+        examples.push_back(testing::inputs(as_item(rows.row(i)),
+                                           {.speaker = std::to_string(i / 2), .label = labels[i]}));
+    }
+    return examples;
+}
+
+/// Three overlapping classes of unequal size, sorted by class.
+struct Blobs {
+    explicit Blobs(int seed) {
+        Random random(seed);
+        rows = normal_matrix(90, 4, random);
+        for (Index i = 0; i < rows.rows(); ++i) {
+            labels.push_back(i < 50 ? 0 : i < 76 ? 1 : 2);
+            rows(i, labels.back()) += 1.5;
+        }
+    }
+
+    Matrix rows;
+    std::vector<int> labels;
+};
+
+Matrix probabilities_of(const Harness& node, const Value& model, const Matrix& rows) {
+    Matrix all(rows.rows(), std::ssize(node.context.classes));
+    for (Index i = 0; i < rows.rows(); ++i) {
+        all.row(i) =
+            node.apply(model, as_item(rows.row(i))).arrays.at(session_probabilities).view();
+    }
+    return all;
+}
+
+Index argmax(const Matrix& row) {
+    return std::max_element(row.data(), row.data() + row.size()) - row.data();
+}
+
+TEST_CASE("linear reaches the optimum of its stated loss") {
+    const Blobs blobs(1);
+    const Harness linear = with_classes(harness<Linear>("{c: 0.5}"), 3);
+    const Value model = linear.fit(examples_of(blobs.rows * 100, blobs.labels));
+    // There c x the gradient of the balanced cross-entropy, plus the weights, is zero.
+    Matrix errors = probabilities_of(linear, model, blobs.rows * 100);
+    for (Index i = 0; i < errors.rows(); ++i) {
+        errors(i, blobs.labels[i]) -= 1;
+        errors.row(i) *=
+            30.0F / static_cast<float>(std::ranges::count(blobs.labels, blobs.labels[i]));
+    }
+    CHECK(largest_difference(-0.5 * dsp::zscore(blobs.rows).transpose() * errors,
+                             model.arrays.at("weights").view().topRows(4)) < 0.01);
+    CHECK(errors.colwise().sum().cwiseAbs().maxCoeff() < 0.02);
+    CHECK(message_of([&] { linear.apply(model, as_item(Matrix::Zero(1, 5))); }) ==
+          Has("does not suit the model"));
+}
+
+TEST_CASE("the duration baseline sees nothing but the length") {
+    std::vector<Inputs> examples;
+    for (int i = 0; i < 20; ++i) {
+        examples.push_back(testing::inputs(
+            {.segments = {{Matrix::Constant(1, 1, static_cast<float>(i))}}, .seconds = 10.0 + i},
+            {.label = i / 10}));
+    }
+    const Harness linear = with_classes(harness<Linear>("{features: duration}"), 2);
+    const Value long_session{.segments = {{Matrix::Zero(1, 1)}}, .seconds = 30};
+    CHECK(linear.apply(linear.fit(examples), long_session)
+              .arrays.at(session_probabilities)
+              .view()(0, 1) > 0.9);
+}
+
+TEST_CASE("the stored SVM predicts as libsvm does") {
+    const Blobs blobs(2);
+    const Matrix train = dsp::zscore(blobs.rows);
+    const Harness machine = with_classes(harness<Svm>("{c: 2}"), 3);
+    const Value model = machine.fit(examples_of(train, blobs.labels));
+
+    const auto as_nodes = [](const Matrix& row) {
+        return std::array<svm_node, 5>{
+            {{1, row(0)}, {2, row(1)}, {3, row(2)}, {4, row(3)}, {-1, 0}}};
+    };
+    std::vector<std::array<svm_node, 5>> nodes(train.rows());
+    std::vector<svm_node*> starts(train.rows());
+    for (Index i = 0; i < train.rows(); ++i) {
+        starts[i] = (nodes[i] = as_nodes(train.row(i))).data();
+    }
+    std::vector<double> targets(blobs.labels.begin(), blobs.labels.end());
+    std::array classes{0, 1, 2};
+    std::array weights{30.0 / 50, 30.0 / 26, 30.0 / 14};
+    const svm_problem problem{90, targets.data(), starts.data()};
+    const svm_parameter settings{.kernel_type = RBF,
+                                 .gamma = 0.25,
+                                 .cache_size = 1,
+                                 .eps = 1e-3,
+                                 .C = 2,
+                                 .nr_weight = 3,
+                                 .weight_label = classes.data(),
+                                 .weight = weights.data(),
+                                 .shrinking = 1};
+    svm_model* reference = svm_train(&problem, &settings);
+    const Matrix unseen = Blobs(3).rows;
+    const Matrix ours = probabilities_of(machine, model, unseen);
+    for (Index i = 0; i < unseen.rows(); ++i) {
+        CHECK(static_cast<double>(argmax(ours.row(i))) ==
+              svm_predict(reference, as_nodes(unseen.row(i)).data()));
+    }
+    svm_free_and_destroy_model(&reference);
+}
+
+TEST_CASE("the SVM chooses its ranges and gamma on the training rows") {
+    Random random(4);
+    Matrix rows = normal_matrix(80, 45, random);
+    std::vector<int> labels(80);
+    std::fill_n(labels.begin(), 30, 1);
+    rows.topRightCorner(30, 9).array() += 1.5;
+    const Value model =
+        with_classes(
+            harness<Svm>(R"({gamma: [1000, 0.5], range_choices: ["<0.2", ">0.8", "0.3-0.7"]})"), 2)
+            .fit(examples_of(rows, labels));
+    CHECK(model.texts.at("ranges") == std::vector<std::string>{">0.8"});
+    CHECK(model.numbers.at("gamma").at(0) == 0.5);
+    CHECK_THROWS_AS(harness<Svm>("{ranges: [low]}"), InvalidInput);
+    CHECK_THROWS_AS(harness<Svm>("{c: 0}"), InvalidInput);
+}
+
+TEST_CASE("index ranges hold paper 2's numbers of eigenvalues") {
+    for (const auto& [size, fifth, third] : {std::array{45, 9, 14}, std::array{90, 18, 27}}) {
+        const Matrix averager = range_averager(as_item(Matrix::Zero(1, size)).segments[0].channels,
+                                               {"<0.2", ">0.8", "<0.3", ">0.7", "0.2-0.8"});
+        CHECK((averager.array() > 0).cast<int>().colwise().sum().matrix() ==
+              Eigen::RowVectorXi{{fifth, fifth, third, third, size - 2 * fifth}});
+        CHECK(largest_difference(averager.colwise().sum(), Matrix::Ones(1, 5)) < 1e-5);
+    }
+    CHECK(range_averager({"1:0", "1:1", "7:0", "7:1"}, {">0.5"}) ==
+          Matrix{{0, 0}, {1, 0}, {0, 0}, {0, 1}});
+}
+
+TEST_CASE("the more confident half of the segments votes, and ties follow the seed") {
+    Harness voting = harness<Voting>();
+    const auto winner = [&](const Matrix& p) {
+        return argmax(voting.compute(testing::inputs({.arrays = {{segment_probabilities, p}}}))
+                          .arrays.at(session_probabilities)
+                          .view());
+    };
+    CHECK(winner(Matrix{
+              {0.6F, 0.4F}, {0.1F, 0.9F}, {0.55F, 0.45F}, {0.2F, 0.8F}, {0.99F, 0.01F}}) == 1);
+    Index second_wins = 0;
+    for (int seed = 0; seed < 100; ++seed) {
+        voting.context.seed = seed;
+        second_wins += winner(Matrix{{0.9F, 0.1F}, {0.2F, 0.8F}, {0.6F, 0.4F}});
+    }
+    CHECK(std::abs(second_wins - 50) < 20);
+}
+
+TEST_CASE("Cohen's d is the first class's mean less the second's, over the pooled deviation") {
+    // Means 2 and 6, with squares 2 and 8 on three degrees of freedom.
+    const Value effect =
+        with_classes(harness<EffectSize>(), 2)
+            .gather(examples_of(Matrix{{1, 9}, {2, 9}, {3, 9}, {4, 9}, {8, 9}}, {0, 0, 0, 1, 1}));
+    CHECK(largest_difference(effect.arrays.at("d").view(), Matrix{{-4 / std::sqrt(10.0F / 3), 0}}) <
+          1e-5);
+    CHECK(effect.arrays.at("means").view()(1, 0) == doctest::Approx((6 - 3.6) / std::sqrt(5.84)));
+}
+
+}  // namespace
+}  // namespace graphrun::tests
