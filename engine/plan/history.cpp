@@ -165,7 +165,7 @@ std::string explain_plan(const Nodes& nodes, const Tasks& tasks, const cache::St
             histories[node.title] = read_history(history_file(node, store));
         }
         const Counts& own = counts[node.index];
-        rows.push_back({node.name, node.type->name, std::to_string(own.to_compute),
+        rows.push_back({node.label(), node.type->name, std::to_string(own.to_compute),
                         std::to_string(own.cached), reason_for(node, own, histories[node.title])});
         total += own.to_compute;
     }

@@ -189,12 +189,20 @@ Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOpt
     if (arms_.empty()) {
         left_out.throw_if_any();
     }
+    std::map<std::string, int> namesakes;
+    for (const Node& node : nodes_) {
+        ++namesakes[node.name];
+    }
+    for (Node& node : nodes_) {
+        node.arm = namesakes[node.name] > 1 ? node.arm : "";
+    }
 }
 
 const Node* Nodes::share_or_create(const CheckedNode& checked, const Arm& arm) {
     Node node{.index = nodes_.size(),
               .name = checked.name,
               .title = checked.title(),
+              .arm = arm.checked->name,
               .position = checked.position,
               .type = checked.type,
               .seed = checked.type->is_seeded ? arm.checked->seed : 0};

@@ -20,6 +20,8 @@ struct Node {
     std::size_t index = 0;
     std::string name;
     std::string title;
+    /// The first arm to declare it, if another arm has a different node of this name.
+    std::string arm;
     spec::Position position;
     const loader::KnownType* type = nullptr;
     std::shared_ptr<void> object;
@@ -45,6 +47,7 @@ struct Node {
     std::shared_ptr<const Table> table;  ///< The result of a table node.
     std::vector<int> row_of_item;
 
+    std::string label() const { return arm.empty() ? name : name + " [" + arm + "]"; }
     const Item& table_item(int item) const { return table->items[row_of_item[item]]; }
     bool gathers() const { return type->shape == Shape::gather || type->shape == Shape::writer; }
     const Fold& fold(int number) const { return folds->table->folds[number]; }

@@ -192,7 +192,7 @@ EntryPtr Evaluator::load_or_compute(TaskId id, ItemMemory& memory) const {
         }
     }
     if (task.is_stored || node.is_extraction) {
-        ledger_.add_span(node.name, describe_place(task), start);
+        ledger_.add_span(node.label(), describe_place(task), start);
     }
     return entry;
 }
@@ -374,7 +374,7 @@ Entry Evaluator::compute_model(TaskId id, JobMemory& job) const {
     }
 
     const std::string place = describe_place(task);
-    Activity activity{.id = id, .label = node.name + (place.empty() ? "" : ", " + place)};
+    Activity activity{.id = id, .label = node.label() + (place.empty() ? "" : ", " + place)};
     bool has_reported = false;
     Context context = context_for(node);
     context.seed = plan::Tasks::fit_seed(node, task.place.fold);

@@ -272,7 +272,8 @@ std::vector<std::string> Execution::failures() {
     std::vector<std::string> messages;
     for (const auto& [node_and_message, where] : places) {
         const plan::Node& node = workspace_.nodes.all()[node_and_message.first];
-        messages.push_back(std::format("{}{} failed{}: {}", node.position.prefix(), node.title,
+        messages.push_back(std::format("{}{}{} failed{}: {}", node.position.prefix(), node.title,
+                                       node.arm.empty() ? "" : " of arm " + node.arm,
                                        describe_places(where), node_and_message.second));
     }
     return messages;

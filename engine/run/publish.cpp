@@ -143,7 +143,7 @@ void write_skipped(const std::vector<SkipRecord>& skipped, const fs::path& file)
     write_file(file, text);
 }
 
-json run_json(const RunRecord& record) {
+json run_json(const RunRecord& record, const plan::Nodes& nodes) {
     const bool all_well = record.failures.empty();
     json run{{"status", all_well              ? "done"
                         : record.arms.empty() ? "failed"
@@ -154,6 +154,11 @@ json run_json(const RunRecord& record) {
                           std::ranges::to<std::vector>()},
              {"failures", record.failures},
              {"notes", record.notes}};
+    for (const plan::Node& node : nodes.all()) {
+        if (!node.arm.empty()) {
+            run["nodes"][node.index]["arm"] = node.arm;
+        }
+    }
     for (const auto& [name, fact] : record.provenance) {
         json& slot = run["provenance"][name];
         slot = slot.is_null() ? fact : slot.get<std::string>() + "; " + fact;
@@ -204,7 +209,7 @@ Outcome publish(const plan::Workspace& workspace, Execution& execution, RunFolde
     }
     write_skipped(record.skipped, record.folder / "skipped.csv");
     write_file(record.folder / "trace.json", execution.ledger().trace_json());
-    folder.commit(run_json(record));
+    folder.commit(run_json(record, workspace.nodes));
     return outcome;
 }
 

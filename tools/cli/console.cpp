@@ -80,9 +80,9 @@ std::string Console::bars() const {
     std::string text;
     for (const Tracked& tracked : running_ | std::views::values | std::views::take(most_bars)) {
         const double fraction = std::clamp(tracked.activity.fraction, 0.0, 1.0);
-        text += std::format("{:<18.18} [{:<{}}] {}{}\n", tracked.activity.label,
-                            std::string(static_cast<std::size_t>(fraction * bar_width), '#'),
-                            bar_width, tracked.activity.detail, time_left(tracked));
+        text += std::format(
+            "[{:<{}}] {}: {}{}\n", std::string(static_cast<std::size_t>(fraction * bar_width), '#'),
+            bar_width, tracked.activity.label, tracked.activity.detail, time_left(tracked));
     }
     return text;
 }

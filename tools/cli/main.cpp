@@ -1,5 +1,6 @@
 #include <hwy/targets.h>
 #include <sys/stat.h>
+#include <wordexp.h>
 
 #include <CLI/CLI.hpp>
 #include <graphrun/cache.hpp>
@@ -43,6 +44,17 @@ Share parse_share(const std::string& text) {
         throw InvalidInput("a shard is I/N, with I from 1 to N, not '" + text + "'");
     }
     return share;
+}
+
+/// Splits as a shell would, but runs nothing.
+std::vector<std::string> shell_words(const std::string& text) {
+    wordexp_t expanded{};
+    if (wordexp(text.c_str(), &expanded, WRDE_NOCMD) != 0) {
+        throw InvalidInput("--sbatch: a quote is not closed, or one of |&;<>(){} is not quoted");
+    }
+    std::vector<std::string> words(expanded.we_wordv, expanded.we_wordv + expanded.we_wordc);
+    wordfree(&expanded);
+    return words;
 }
 
 void add_plugin_option(CLI::App& command, Options& options) {
@@ -141,10 +153,7 @@ void add_run(CLI::App& app, Invocation& call) {
         ->excludes(add_share("--train-shard", call.options.train_shard,
                              "Cache one share of the trainings, and stop"));
     run.callback([&call] {
-        call.slurm.sbatch = CLI::detail::split_up(call.sbatch);
-        for (std::string& argument : call.slurm.sbatch) {
-            CLI::detail::remove_quotes(argument);
-        }
+        call.slurm.sbatch = shell_words(call.sbatch);
         run_with_console(call, [&] {
             return call.executor == "slurm" ? run_on_slurm(call.options, call.slurm)
                                             : run_graph(call.options);

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from scipy import fft
 
+from peers.coordination import zscore
 from peers.driver import Array
-from peers.features import zscore
 
 WIDTHS = (221, 512, 512, 512, 18)
 # Of each layer's weights and biases in the published pickle.

@@ -12,7 +12,7 @@ import soundfile
 import soxr
 from sklearn import metrics, model_selection, pipeline, preprocessing, svm
 
-from peers import driver, features
+from peers import coordination, driver, features
 from peers.driver import Array, Nodes, Track
 from peers.inversion import Inversion
 
@@ -82,7 +82,7 @@ def stacked(tracks: Mapping[str, Track]) -> Array:
 
 
 def pearson(a: Array, b: Array) -> Array:
-    return np.asarray((features.zscore(a) * features.zscore(b)).mean(0))
+    return np.asarray((coordination.zscore(a) * coordination.zscore(b)).mean(0))
 
 
 def check_mfcc(clips: Clips) -> Iterator[Check]:
@@ -101,8 +101,12 @@ def check_formants(clips: Clips) -> Iterator[Check]:
         voiced = features.praat_pitch(clips.audio[name], clips.rate, track.times) > 0
         theirs = [[praat.get_value_at_time(f, t) for f in (1, 2, 3)] for t in praat.xs()[voiced]]
         agreeing.append((abs(track.frames[voiced] / theirs - 1) < 0.01).all(1))
-    yield Check("Formants: largest difference from Praat's frame times, s", time_error, at_most=1e-9)
-    yield Check("Formants: voiced frames with F1-F3 within 1%", np.concatenate(agreeing).mean(), 0.99)
+    yield Check(
+        "Formants: largest difference from Praat's frame times, s", time_error, at_most=1e-9
+    )
+    yield Check(
+        "Formants: voiced frames with F1-F3 within 1%", np.concatenate(agreeing).mean(), 0.99
+    )
 
 
 def check_app(clips: Clips) -> Iterator[Check]:
@@ -113,7 +117,9 @@ def check_app(clips: Clips) -> Iterator[Check]:
     )
     both = (ours > 0) & (theirs > 0)
     yield Check("APP: Praat's voiced frames found voiced", (ours[theirs > 0] > 0).mean(), 0.95)
-    yield Check("APP: Praat's unvoiced frames found unvoiced", (ours[theirs == 0] == 0).mean(), 0.94)
+    yield Check(
+        "APP: Praat's unvoiced frames found unvoiced", (ours[theirs == 0] == 0).mean(), 0.94
+    )
     gross = (abs(ours[both] / theirs[both] - 1) > 0.2).mean()
     yield Check("APP: pitches off by more than 20%", gross, at_most=0.02)
 
@@ -129,15 +135,17 @@ def check_egemaps(clips: Clips) -> Iterator[Check]:
     r = pearson(stacked(tracks).astype(float), theirs.astype(float))
     for i, name in enumerate(next(iter(tracks.values())).channels):
         yield Check(f"eGeMAPS: r, {name}", r[i], 0.95 if i <= SPECTRAL_DESCRIPTORS else -np.inf)
-    yield Check("eGeMAPS: median r of the last 12", np.median(r[SPECTRAL_DESCRIPTORS + 1 :]), 0.8)
+    yield Check(
+        "eGeMAPS: median r of the last 12", float(np.median(r[SPECTRAL_DESCRIPTORS + 1 :])), 0.8
+    )
 
 
 def check_coordination(clips: Clips) -> Iterator[Check]:
     source = {"tvs": {"type": "speech_inversion", "in": "audio"}}
     tvs = {name: t.frames.astype(float) for name, t in clips.extract("speech_inversion").items()}
     for kind, peer in (
-        ("correlation_matrix", features.correlation_matrix),
-        ("eigenspectrum", features.eigenspectrum),
+        ("correlation_matrix", coordination.correlation_matrix),
+        ("eigenspectrum", coordination.eigenspectrum),
     ):
         ours = clips.extract(kind, source)
         error = max(abs(track.frames - peer(tvs[name])).max() for name, track in ours.items())
@@ -150,8 +158,15 @@ def check_svm(clips: Clips) -> Iterator[Check]:
         "split": {"type": "split", "in": "labels", "method": "loso"},
         "tvs": {"type": "speech_inversion", "in": "audio"},
         "eigen": {"type": "eigenspectrum", "in": "tvs"},
-        "svm": {"type": "svm", "in": {"data": "eigen", "split": "split"}, "ranges": ["<0.2", ">0.8"]},
-        "scores": {"type": "metrics", "in": {"predictions": "svm", "split": "split", "baselines": []}},
+        "svm": {
+            "type": "svm",
+            "in": {"data": "eigen", "split": "split"},
+            "ranges": ["<0.2", ">0.8"],
+        },
+        "scores": {
+            "type": "metrics",
+            "in": {"predictions": "svm", "split": "split", "baselines": []},
+        },
         **driver.exports(["eigen"]),
     }
     run = clips.run(nodes)
@@ -203,41 +218,71 @@ def check_inversion(clips: Clips, weights: Path, phones: Path) -> Iterator[Check
 
     ours = clips.extract("speech_inversion")
     r = np.mean([pearson(ours[name].frames, t.frames) for name, t in published.items()], 0)
-    yield Check("Built-in model: mean r with the published network", r.mean(), 0.96)
+    yield Check("Built-in model: mean r with the published network", float(r.mean()), 0.96)
     yield Check("Built-in model: r of the worst tract variable", r.min(), 0.92)
     for variable, target in AUC_TARGETS.items():
-        yield Check(f"Built-in model: phonetic AUC, {variable}", phonetic_auc(ours, phones, variable), target)
-        yield Check(f"Published network: phonetic AUC, {variable}", phonetic_auc(published, phones, variable))
+        yield Check(
+            f"Built-in model: phonetic AUC, {variable}",
+            phonetic_auc(ours, phones, variable),
+            target,
+        )
+        yield Check(
+            f"Published network: phonetic AUC, {variable}",
+            phonetic_auc(published, phones, variable),
+        )
     matrices = [
-        np.stack([features.correlation_matrix(t.frames) for t in tracks.values() if len(t.frames) > 50])
+        np.stack(
+            [
+                coordination.correlation_matrix(t.frames)
+                for t in tracks.values()
+                if len(t.frames) > 50
+            ]
+        )
         for tracks in (ours, published)
     ]
     r = pearson(*((each - each.mean(0)).ravel() for each in matrices))
-    yield Check("Built-in model: r between correlation matrices, cell means removed", float(r), 0.95)
+    yield Check(
+        "Built-in model: r between correlation matrices, cell means removed", float(r), 0.95
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/parity", description=__doc__)
-    parser.add_argument("speech", type=Path, help="a folder of mono FLAC files, such as LibriSpeech's")
-    parser.add_argument("--xrmb", type=Path, help="X-ray microbeam clips, in wav/, htk/ and phones/")
-    parser.add_argument("--weights", type=Path, help="the published inversion network; needs --xrmb")
+    parser.add_argument(
+        "speech", type=Path, help="a folder of mono FLAC files, such as LibriSpeech's"
+    )
+    parser.add_argument(
+        "--xrmb", type=Path, help="X-ray microbeam clips, in wav/, htk/ and phones/"
+    )
+    parser.add_argument(
+        "--weights", type=Path, help="the published inversion network; needs --xrmb"
+    )
     parser.add_argument("--write", action="store_true", help="put the table in docs/parity.md")
     options = parser.parse_args()
 
     by_rate: dict[int, list[Check]] = {}
     on_xrmb: list[Check] = []
     with tempfile.TemporaryDirectory() as scratch:
-        # The eGeMAPS conventions were worked out on some of the first 48 files, so those are left out.
+        # The eGeMAPS conventions were worked out on some of the first 48 files.
         files = sorted(options.speech.glob("*.flac"))[48:]
         for rate in (8000, 16000):
             clips = Clips(files, rate, Path(scratch) / str(rate))
-            checks = (check_mfcc, check_formants, check_app, check_coordination, check_svm, check_egemaps)
+            checks = (
+                check_mfcc,
+                check_formants,
+                check_app,
+                check_coordination,
+                check_svm,
+                check_egemaps,
+            )
             by_rate[rate] = [check for run in checks for check in run(clips)]
         if options.xrmb:
             clips = Clips(sorted(options.xrmb.glob("wav/*.wav")), 8000, Path(scratch) / "xrmb")
             on_xrmb += check_htk(clips, options.xrmb / "htk")
             if options.weights:
-                on_xrmb += check_inversion(clips, options.weights.resolve(), options.xrmb / "phones")
+                on_xrmb += check_inversion(
+                    clips, options.weights.resolve(), options.xrmb / "phones"
+                )
 
     pairs = zip(*([check.row() for check in checks] for checks in by_rate.values()), strict=True)
     tables = {
@@ -245,7 +290,9 @@ def main() -> int:
             ["measure", "8 kHz", "16 kHz", "target", ""],
             ([low[0], low[1], high[1], low[2], low[3] or high[3]] for low, high in pairs),
         ),
-        "xrmb": driver.markdown_table(["measure", "value", "target", ""], (c.row() for c in on_xrmb)),
+        "xrmb": driver.markdown_table(
+            ["measure", "value", "target", ""], (c.row() for c in on_xrmb)
+        ),
     }
     for name, table in tables.items():
         print(table)

@@ -1,0 +1,1 @@
+"""Times graphrun and its peers side by side. See docs/performance.md."""
