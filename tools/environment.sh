@@ -2,6 +2,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 toolchain=$root/.toolchain
+# These make Clang use the build's own standard library.
+clang_flags=(--gcc-toolchain="$toolchain" --target=x86_64-conda-linux-gnu
+    --sysroot="$toolchain/x86_64-conda-linux-gnu/sysroot")
 
 conda_tool() {
     local tool

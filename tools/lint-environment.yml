@@ -7,6 +7,7 @@ dependencies:
   - clang-format 22.*
   - clang-tools 22.*
   - clang 22.*
+  - compiler-rt 22.*  # For tools/fuzz.
   - python 3.12.*
   - ruff
   - mypy

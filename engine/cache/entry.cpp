@@ -81,6 +81,9 @@ json header_of(const Entry& entry, std::vector<const Array*>& arrays) {
                 {"seconds", value.seconds},
                 {"numbers", value.numbers},
                 {"texts", value.texts}};
+    if (!entry.signal_channels.empty()) {
+        header["signal_channels"] = entry.signal_channels;
+    }
     json& segments = header["segments"] = json::array();
     for (const Segment& segment : value.segments) {
         segments.push_back({segment.frames.rows(), segment.frames.cols(), segment.start});
@@ -171,6 +174,7 @@ Entry decode(std::string bytes) {
     header.at("node_type").get_to(entry.node_type);
     header.at("model_format").get_to(entry.model_format);
     header.at("ingredients").get_to(entry.ingredients);
+    entry.signal_channels = header.value("signal_channels", "");
     header.at("skipped").get_to(entry.skipped);
     header.at("omissions").get_to(entry.omissions);
     header.at("segment_numbers").get_to(entry.segment_numbers);
@@ -188,20 +192,25 @@ Entry decode(std::string bytes) {
     return entry;
 }
 
-}  // namespace graphrun::cache
-
-graphrun::Value graphrun::read_model_file(const std::filesystem::path& path,
-                                          const std::string& node_type, int model_format) {
-    std::string bytes = read_file(path, cache::max_entry_bytes);
+Entry read_model_entry(const std::filesystem::path& path, const std::string& node_type,
+                       int model_format) {
+    std::string bytes = read_file(path, max_entry_bytes);
     try {
-        cache::Entry entry = cache::decode(std::move(bytes));
+        Entry entry = decode(std::move(bytes));
         if (entry.node_type != node_type || entry.model_format != model_format) {
             throw std::runtime_error(
                 std::format("it holds a '{}' model of format {}, not a '{}' model of format {}",
                             entry.node_type, entry.model_format, node_type, model_format));
         }
-        return std::move(entry.value);
+        return entry;
     } catch (const std::exception& error) {
         throw std::runtime_error(std::format("model {}: {}", path.string(), error.what()));
     }
+}
+
+}  // namespace graphrun::cache
+
+graphrun::Value graphrun::read_model_file(const std::filesystem::path& path,
+                                          const std::string& node_type, int model_format) {
+    return cache::read_model_entry(path, node_type, model_format).value;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <graphrun/value.hpp>
 
 namespace graphrun::cache {
@@ -19,6 +20,8 @@ struct Entry {
     /// Each segment's place among those first cut, to match inputs after some were left out.
     std::vector<int> segment_numbers;
     std::vector<Omission> omissions;
+    /// Names the channels of the nearest signal behind this value, or that a model was fitted on.
+    std::string signal_channels;
     bool skipped = false;  ///< The whole item was left out.
 
     std::string key;  ///< Empty outside the cache.
@@ -32,6 +35,10 @@ std::string encode(const Entry& entry);
 
 /// Throws if the bytes are damaged or from a later format. The arrays share the bytes.
 Entry decode(std::string bytes);
+
+/// Also throws unless the file holds this kind of model.
+Entry read_model_entry(const std::filesystem::path& path, const std::string& node_type,
+                       int model_format);
 
 inline constexpr std::size_t max_entry_bytes = std::size_t{16} << 30;
 

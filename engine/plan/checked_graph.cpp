@@ -62,10 +62,15 @@ void make_paths_absolute(Yaml& value, const Paths& paths) {
 }
 
 void check_chosen_model(const CheckedArm& arm, const spec::Sweep& sweep) {
+    // A scored node, or the model that it applies with no other between.
     std::vector<std::string> models;
     for (const CheckedNode& node : arm.nodes) {
-        if (node.is_needed && !arm.models_behind(node.name).empty() && !node.type->is_output) {
-            models.push_back(node.name);
+        for (const CheckedWire& wire :
+             node.type->is_output ? node.wires : std::vector<CheckedWire>()) {
+            if (const std::vector<std::string> behind = arm.models_behind(wire.from);
+                !behind.empty()) {
+                models.append_range(std::set{wire.from, behind.front()});
+            }
         }
     }
     if (sweep.choice && !std::ranges::contains(models, sweep.choice->model)) {
@@ -75,6 +80,35 @@ void check_chosen_model(const CheckedArm& arm, const spec::Sweep& sweep) {
             hint(sweep.choice->model, models)));
     }
 }
+
+/// A setting that can change nothing is most likely a slip, and in a sweep looks like a null
+/// result.
+class IdleSettings {
+public:
+    void add(const spec::Arm& spec, const CheckedArm& arm) {
+        for (const spec::Entry& setting : spec.settings) {
+            const auto node =
+                std::ranges::find(arm.nodes, split(setting.key, '.').front(), &CheckedNode::name);
+            if (node != arm.nodes.end() && setting.key.contains('.')) {
+                is_used_[setting.key] |= node->is_needed;
+            }
+        }
+    }
+
+    std::vector<std::string> notes() const {
+        std::vector<std::string> lines;
+        for (const auto& [key, is_used] : is_used_) {
+            if (!is_used) {
+                lines.push_back(
+                    std::format("the setting {} has NO EFFECT: no output needs that node", key));
+            }
+        }
+        return lines;
+    }
+
+private:
+    std::map<std::string, bool> is_used_;
+};
 
 }  // namespace
 
@@ -101,12 +135,14 @@ CheckedGraph check_graph(const Yaml& document, const loader::Registry& registry,
     CheckedGraph graph{.document = document, .axes = sweep.axes, .choice = sweep.choice};
     Problems problems;
     Paths paths;
+    IdleSettings idle;
     std::vector<std::string> names;
     for (const spec::Arm& arm : sweep.arms) {
         names.push_back(arm.name);
         try {
             CheckedArm checked = check_arm(arm, document, registry, options.with_baselines, paths);
             check_chosen_model(checked, sweep);
+            idle.add(arm, checked);
             if (spec::arm_matches(arm.name, options.arm_pattern)) {
                 graph.arms.push_back(std::move(checked));
             }
@@ -120,6 +156,7 @@ CheckedGraph check_graph(const Yaml& document, const loader::Registry& registry,
             "--arm {}: no such arm; {}", options.arm_pattern,
             sweep.axes.empty() ? "the graph has no sweep" : hint(options.arm_pattern, names)));
     }
+    graph.notes = idle.notes();
     make_paths_absolute(graph.document, paths);
     if (Yaml* plugins = graph.document.find("plugins")) {
         for (Yaml& plugin : plugins->items) {

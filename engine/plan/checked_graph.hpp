@@ -42,6 +42,7 @@ struct CheckedGraph {
     std::vector<std::string> axes;
     std::optional<Choice> choice;
     std::vector<CheckedArm> arms;
+    std::vector<std::string> notes;
 };
 
 struct CheckOptions {

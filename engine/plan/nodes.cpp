@@ -72,7 +72,7 @@ void inherit_scope(Node& node) {
     }
 }
 
-Table table_to_predict(Table table, const StoredRun& stored) {
+Table table_to_predict(Table table, const Table& stored) {
     table.classes = stored.classes;
     table.folds = stored.folds;
     for (Fold& fold : table.folds) {
@@ -81,12 +81,24 @@ Table table_to_predict(Table table, const StoredRun& stored) {
     return table;
 }
 
-void require_validation(const Node& judged) {
-    for (int fold = 0; fold < judged.fold_count(); ++fold) {
-        if (!std::ranges::contains(judged.fold(fold).roles, Role::validation)) {
-            throw InvalidInput(judged.folds->position.explain(
-                "'choose' needs a validation part in every fold, and this split has none",
-                "use holdout, or 3 or more folds"));
+/// Arms may compete only on one split, or one's validation speakers could be another's test
+/// speakers.
+void check_choice(const CheckedGraph& graph, const std::vector<Arm>& arms) {
+    std::map<std::vector<std::string>, const Node*> splits;
+    for (const Arm& arm : arms) {
+        const Node* split = arm.nodes.at(graph.choice->model)->folds;
+        if (splits.try_emplace(graph.choice->contest(graph.axes, arm.checked->axis_values), split)
+                .first->second != split) {
+            throw InvalidInput(split->position.explain(
+                "'choose' is over an axis that changes the sessions, labels or split",
+                "arms can compete only on the same ones"));
+        }
+        for (const Fold& fold : split->table->folds) {
+            if (!std::ranges::contains(fold.roles, Role::validation)) {
+                throw InvalidInput(split->position.explain(
+                    "'choose' needs a validation part in every fold, and this split has none",
+                    "use holdout, or 3 or more folds"));
+            }
         }
     }
 }
@@ -163,7 +175,7 @@ const Node& Node::nearest_table() const {
 }
 
 Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOptions& options)
-    : hashes_(hashes), options_(options) {
+    : hashes_(hashes), options_(options), notes_(graph.notes) {
     Problems problems;
     Problems left_out;
     for (const CheckedArm& checked : graph.arms) {
@@ -173,9 +185,6 @@ Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOpt
                 if (node.is_needed) {
                     arm.nodes[node.name] = share_or_create(node, arm);
                 }
-            }
-            if (graph.choice) {
-                require_validation(*arm.nodes.at(graph.choice->model));
             }
             arms_.push_back(std::move(arm));
         } catch (const Skip& skip) {
@@ -188,6 +197,9 @@ Nodes::Nodes(const CheckedGraph& graph, cache::FileHashes& hashes, const NodeOpt
     problems.throw_if_any();
     if (arms_.empty()) {
         left_out.throw_if_any();
+    }
+    if (graph.choice) {
+        check_choice(graph, arms_);
     }
     std::map<std::string, int> namesakes;
     for (const Node& node : nodes_) {
@@ -304,7 +316,7 @@ void Nodes::tabulate(Node& node, const Context& context) {
     Table table = is_source ? Table() : *node.table_wires.front().from->table;
     table.dropped.clear();
     table = options_.stored != nullptr && !is_source
-                ? table_to_predict(std::move(table), *options_.stored)
+                ? table_to_predict(std::move(table), options_.stored->tables.at(node.name))
                 : node.type->tabulate(node.object.get(), std::move(table), context);
     check_table(table);
     hash_recordings(table);

@@ -69,8 +69,7 @@ struct Arm {
 
 /// What `predict` puts in the place of labels, splits and training.
 struct StoredRun {
-    std::vector<std::string> classes;
-    std::vector<Fold> folds;
+    std::map<std::string, Table> tables;  ///< By node: only their classes and folds.
     std::function<std::filesystem::path(const std::string& node, const Fold&)> model_file;
 };
 

@@ -118,7 +118,10 @@ std::string plan_graph(const Options& options) {
     plan::with_threads(options, [&] {
         plan::Workspace workspace(options, plan::read_document(options));
         const plan::Tasks tasks(workspace.nodes, workspace.store);
-        report = plan::explain_plan(workspace.nodes, tasks, workspace.store);
+        for (const std::string& note : workspace.graph.notes) {
+            report += note + "\n";
+        }
+        report += plan::explain_plan(workspace.nodes, tasks, workspace.store);
     });
     return report;
 }

@@ -61,7 +61,9 @@ fs::path manifest_for(const std::vector<fs::path>& files, const fs::path& scratc
     std::string manifest = csv_line({"path"});
     for (const fs::path& file : files) {
         if (!fs::is_regular_file(file)) {
-            problems.add(std::format("there is no file {}", file.string()));
+            problems.add(file.string() + (fs::is_directory(file)
+                                              ? " is a folder; name the recordings in it"
+                                              : ": there is no such file"));
         }
         manifest += csv_line({fs::absolute(file)});
     }
@@ -80,6 +82,9 @@ Outcome run_graph(const Options& options) {
 
 Outcome predict(const fs::path& run, const std::vector<fs::path>& files, const Options& options) {
     const run::StoredArm arm = run::read_model_folder(run / "model", options.arm);
+    if (fs::exists(options.out) && fs::equivalent(options.out, run)) {
+        throw InvalidInput("--out is the run that predicts; name another folder");
+    }
     const Scratch scratch;
     Options own = options;
     own.graph = arm.graph;

@@ -3,7 +3,6 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <format>
-#include <graphrun/hdf5.hpp>
 #include <graphrun/parallel.hpp>
 #include <graphrun/text.hpp>
 #include <numeric>
@@ -44,8 +43,33 @@ void inherit(Entry& entry, const Entry& input) {
     add_omissions(entry, input.omissions);
     entry.skipped = entry.skipped || input.skipped;
     entry.value.seconds = entry.value.seconds > 0 ? entry.value.seconds : input.value.seconds;
+    if (entry.signal_channels.empty()) {
+        entry.signal_channels = input.signal_channels;
+    }
     if (entry.segment_numbers.empty()) {
         entry.segment_numbers = input.segment_numbers;
+    }
+}
+
+/// A long list is cut, and ends in its hash.
+void note_signal_channels(Entry& entry) {
+    constexpr std::size_t longest = 200;
+    if (!entry.value.segments.empty() && entry.value.segments.front().rate > 0) {
+        const std::string names = join(entry.value.segments.front().channels);
+        entry.signal_channels =
+            names.size() <= longest
+                ? names
+                : std::format("{:.150}... ({})", names, cache::hash_bytes(names).hex());
+    }
+}
+
+/// Models go by position, so the same names in another order would be misread without a sign.
+void require_same_channels(const Entry& model, const Entry& data) {
+    if (!model.signal_channels.empty() && model.signal_channels != data.signal_channels) {
+        throw std::runtime_error(
+            std::format("one session has the channels [{}], where the model's first had [{}]; "
+                        "`select` them by name",
+                        data.signal_channels, model.signal_channels));
     }
 }
 
@@ -175,6 +199,7 @@ EntryPtr Evaluator::load_or_compute(TaskId id, ItemMemory& memory) const {
         : task.kind == Task::Kind::gathered       ? compute_gathered(task, memory.job, {})
         : node.type->shape == Shape::segment_wise ? compute_segments(task, memory)
                                                   : compute_item(task, memory));
+    note_signal_channels(*entry);
     ledger_.add_computed(task);
     if (task.is_stored) {
         entry->node_type = node.type->name;
@@ -320,6 +345,11 @@ Entry Evaluator::compute_item(const Task& task, ItemMemory& memory) const {
     const double seconds = entry.value.seconds;
     try {
         entry.value = call_node(task, [&] {
+            for (const TaskId input : task.inputs) {
+                if (tasks_[input].kind == Task::Kind::model && task.place.item >= 0) {
+                    require_same_channels(*get(input, memory), entry);
+                }
+            }
             Value value =
                 applies ? node.type->apply(node.object.get(), *model, loaded.inputs.first())
                         : node.type->compute(node.object.get(), loaded.inputs, context_for(node));
@@ -355,12 +385,11 @@ void Evaluator::check_unchanged(const Task& task, const Item& item) const {
 Entry Evaluator::compute_model(TaskId id, JobMemory& job) const {
     const Task& task = tasks_[id];
     const Node& node = *task.node;
-    Entry entry{.model_format = node.type->model_format};
     if (const plan::StoredRun* stored = nodes_.stored()) {
-        entry.value = read_model_file(stored->model_file(node.name, node.fold(task.place.fold)),
-                                      node.type->name, node.type->model_format);
-        return entry;
+        return cache::read_model_entry(stored->model_file(node.name, node.fold(task.place.fold)),
+                                       node.type->name, node.type->model_format);
     }
+    Entry entry{.model_format = node.type->model_format};
     std::vector<Loaded> examples(task.examples.size());
     parallel_for(std::ssize(examples),
                  [&](std::ptrdiff_t i) { examples[i] = load_example(task, i, job); });
@@ -368,6 +397,13 @@ Entry Evaluator::compute_model(TaskId id, JobMemory& job) const {
     std::vector<Inputs> validation;
     for (Loaded& example : examples) {
         if (!example.notes.skipped) {
+            entry.signal_channels = train.empty() && validation.empty()
+                                        ? example.notes.signal_channels
+                                        : entry.signal_channels;
+            call_node(task, [&] {
+                require_same_channels(entry, example.notes);
+                return true;
+            });
             const bool trains = example.inputs.item.role == Role::train;
             (trains ? train : validation).push_back(std::move(example.inputs));
         }

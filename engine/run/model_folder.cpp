@@ -92,11 +92,16 @@ std::vector<ModelRecord> write_models(const plan::Arm& arm, const fs::path& fold
     return records;
 }
 
-json index_entry(const plan::Arm& arm, const std::string& trainable) {
-    const Table& table = *arm.nodes.at(trainable)->folds->table;
-    json entry{{"name", arm.checked->name}, {"classes", table.classes}};
-    for (const Fold& fold : table.folds) {
-        entry["folds"].push_back({fold.repeat, fold.index});
+json index_entry(const plan::Arm& arm) {
+    json entry{{"name", arm.checked->name}};
+    for (const auto& [name, node] : arm.nodes) {
+        if (node->table) {
+            json& table = entry["tables"][name] = {{"classes", node->table->classes},
+                                                   {"folds", json::array()}};
+            for (const Fold& fold : node->table->folds) {
+                table["folds"].push_back({fold.repeat, fold.index});
+            }
+        }
     }
     std::set<std::string> plugins;
     for (const plan::Node* node : arm.nodes | std::views::values) {
@@ -124,7 +129,7 @@ std::vector<std::vector<ModelRecord>> write_model_folder(const fs::path& folder,
         if (!records[i].empty()) {
             write_file(own / "graph.yaml",
                        spec::emit_yaml(portable_graph(arms[i], document, folder), 2) + "\n");
-            entries[i] = index_entry(arms[i], records[i].front().node);
+            entries[i] = index_entry(arms[i]);
             entries[i]["number"] = i;
         }
     });
@@ -158,9 +163,12 @@ StoredArm read_model_folder(const fs::path& folder, const std::string& arm_patte
         }
         const json& arm = *matches.front();
         const fs::path own = arm_folder(folder, arm.at("number"));
-        StoredArm stored{own / "graph.yaml", {arm.at("classes")}, arm.at("plugins")};
-        for (const json& fold : arm.at("folds")) {
-            stored.run.folds.push_back({fold.at(0), fold.at(1)});
+        StoredArm stored{own / "graph.yaml", {}, arm.at("plugins")};
+        for (const auto& [name, table] : arm.at("tables").items()) {
+            stored.run.tables[name].classes = table.at("classes");
+            for (const json& fold : table.at("folds")) {
+                stored.run.tables[name].folds.push_back({fold.at(0), fold.at(1)});
+            }
         }
         stored.run.model_file = std::bind_front(model_file, own);
         return stored;

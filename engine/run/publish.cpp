@@ -209,7 +209,10 @@ Outcome publish(const plan::Workspace& workspace, Execution& execution, RunFolde
     }
     write_skipped(record.skipped, record.folder / "skipped.csv");
     write_file(record.folder / "trace.json", execution.ledger().trace_json());
-    folder.commit(run_json(record, workspace.nodes));
+    if (!folder.commit(run_json(record, workspace.nodes))) {
+        options.observer.message("the earlier run in " + folder.path().string() + " is kept");
+        outcome.folder.clear();
+    }
     return outcome;
 }
 

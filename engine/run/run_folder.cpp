@@ -67,9 +67,7 @@ RunFolder::RunFolder(const fs::path& wanted, const std::string& title, bool over
         is_new_ = wanted.empty() || !fs::exists(wanted);
         path_ = wanted.empty() ? create_dated_folder(title) : wanted;
         cache::create_private_folder(path_);
-        if (!overwrite) {
-            refuse_if_taken();
-        }
+        refuse_if_taken(overwrite);
         if (fs::is_empty(path_)) {
             fs::permissions(path_, fs::perms::owner_all);
         }
@@ -99,17 +97,27 @@ RunFolder::~RunFolder() {
     }
 }
 
-void RunFolder::refuse_if_taken() const {
-    const bool has_record = fs::exists(path_ / record_name);
-    if (has_record ? read_index(path_ / record_name)["status"] != "failed"
-                   : !fs::is_empty(path_) && !fs::exists(staging())) {
-        throw InvalidInput(std::format("{} holds {}; choose another --out, or pass --overwrite",
-                                       path_.string(),
-                                       has_record ? "an earlier run" : "other files"));
+bool RunFolder::holds_results() const {
+    return fs::exists(path_ / record_name) && read_index(path_ / record_name)["status"] != "failed";
+}
+
+void RunFolder::refuse_if_taken(bool overwrite) const {
+    if (!fs::is_directory(path_)) {
+        throw InvalidInput(path_.string() + " is a file; --out names a folder");
+    }
+    if (holds_results() && !overwrite) {
+        throw InvalidInput(path_.string() +
+                           " holds an earlier run; choose another --out, or pass --overwrite");
+    }
+    if (!fs::exists(path_ / record_name) && !fs::is_empty(path_) && !fs::exists(staging())) {
+        throw InvalidInput(path_.string() + " holds other files; give --out a new or empty folder");
     }
 }
 
-void RunFolder::commit(nlohmann::json record) {
+bool RunFolder::commit(nlohmann::json record) {
+    if (record["status"] == "failed" && holds_results()) {
+        return false;
+    }
     const std::set<std::string> names = names_in(staging());
     record["format"] = run_format;
     record["files"] = names;
@@ -117,18 +125,15 @@ void RunFolder::commit(nlohmann::json record) {
                record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 
     // Only what the earlier run wrote goes: anything else in the folder is the user's.
-    std::set<std::string> replaced = names;
-    if (fs::exists(path_ / record_name)) {
-        const auto earlier =
-            nlohmann::json::parse(read_file(path_ / record_name, max_index_bytes), nullptr, false);
-        if (earlier.contains("files")) {
-            replaced.merge(earlier["files"].get<std::set<std::string>>());
-        }
-        fs::remove(path_ / record_name);
-    }
+    const bool has_earlier = fs::exists(path_ / record_name);
+    const std::set<std::string> earlier =
+        has_earlier ? read_index(path_ / record_name).value("files", std::set<std::string>())
+                    : std::set<std::string>();
     for (const std::string& name : names_in(path_)) {
-        if (replaced.contains(name) && path_ / name != staging()) {
+        if (name == record_name || (earlier.contains(name) && path_ / name != staging())) {
             fs::remove_all(path_ / name);
+        } else if (names.contains(name)) {
+            fs::rename(path_ / name, path_ / (name + ".kept-" + cache::unique_suffix()));
         }
     }
     for (const std::string& name : names) {
@@ -137,6 +142,7 @@ void RunFolder::commit(nlohmann::json record) {
         fs::rename(staging() / name, path_ / name);
     }
     fs::rename(staging() / record_name, path_ / record_name);
+    return true;
 }
 
 }  // namespace graphrun::run

@@ -18,7 +18,7 @@ nlohmann::json read_index(const std::filesystem::path& file);
 class RunFolder {
 public:
     /// With an empty `wanted`, makes runs/<title>-<time>. Throws InvalidInput if `wanted` holds
-    /// results or other files, unless `overwrite` is set.
+    /// files that are not a run's, or results while `overwrite` is not set.
     RunFolder(const std::filesystem::path& wanted, const std::string& title, bool overwrite);
     RunFolder(const RunFolder&) = delete;
     RunFolder& operator=(const RunFolder&) = delete;
@@ -28,10 +28,12 @@ public:
     std::filesystem::path staging() const { return path_ / ".partial"; }
 
     /// Writes run.json, with the format and the list of files added, and moves everything up.
-    void commit(nlohmann::json record);
+    /// A run that failed does not replace one with results, and then this returns false.
+    bool commit(nlohmann::json record);
 
 private:
-    void refuse_if_taken() const;
+    bool holds_results() const;
+    void refuse_if_taken(bool overwrite) const;
 
     std::filesystem::path path_;
     bool is_new_ = false;

@@ -45,7 +45,7 @@ std::vector<std::string> command_for(const Options& options) {
     add("--out", options.out);
     add("--cache", options.cache);
     add("-j", options.threads > 0 ? std::to_string(options.threads) : "");
-    add("--memory", options.memory_bytes > 0 ? std::to_string(options.memory_bytes) : "");
+    add("--memory", options.memory_bytes > 0 ? std::to_string(options.memory_bytes) + "B" : "");
     for (const std::string& setting : options.settings) {
         add("--set", setting);
     }

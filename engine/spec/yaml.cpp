@@ -153,6 +153,19 @@ private:
     std::size_t bytes_ = 0;
 };
 
+/// Characters that look right in an editor.
+const char* likely_cause(std::string_view text) {
+    if (text.contains("\n\t") || text.contains(" \t")) {
+        return "the file is indented with tabs, and YAML needs spaces";
+    }
+    if (text.contains("\u00a0")) {
+        return "the file has a no-break space, as from a web page; retype it";
+    }
+    return text.contains('\r') && !text.contains('\n')
+               ? "save the file with LF or CRLF line endings"
+               : "";
+}
+
 void emit(YAML::Emitter& out, const Yaml& value, int block_depth) {
     const auto style = block_depth > 0 ? YAML::Block : YAML::Flow;
     if (value.is_null()) {
@@ -243,7 +256,9 @@ Yaml parse_yaml(Source source) {
         for (int count = 0; count < max_documents && parser.HandleNextDocument(builder); ++count) {
         }
     } catch (const YAML::Exception& error) {
-        throw InvalidInput(builder.at(error.mark).explain("not valid YAML: " + error.msg));
+        throw InvalidInput(
+            builder.at(error.mark)
+                .explain("not valid YAML: " + error.msg, likely_cause(stream.view())));
     }
     return builder.take_root();
 }

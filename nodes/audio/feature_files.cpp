@@ -4,6 +4,7 @@
 #include <cstring>
 #include <format>
 #include <graphrun/text.hpp>
+#include <set>
 
 #include "common/audio_input.hpp"
 #include "common/cells.hpp"
@@ -23,13 +24,59 @@ char separator_of(std::string_view text) {
     return ' ';
 }
 
-bool is_header(const std::vector<std::string>& cells) {
-    // pandas names unnamed columns 0, 1, 2, ..., and leaves the name of its index empty.
-    return cells.front().empty() ||
-           (cells.size() > 1 && cells == common::numbered("", 0, std::ssize(cells))) ||
-           std::ranges::none_of(cells, [](const std::string& cell) {
-               return common::is_blank(cell) || common::parse_decimal(cell);
-           });
+bool is_text(const std::vector<std::string>& cells) {
+    return std::ranges::none_of(cells, [](const std::string& cell) {
+        return common::is_blank(cell) || common::parse_decimal(cell);
+    });
+}
+
+/// Reads past titles and the header, which it returns, leaving `row` at the first numbers.
+std::vector<std::string> read_header(common::CellReader& reader,
+                                     std::optional<common::CellRow>& row) {
+    std::vector<std::string> header;
+    for (; row && is_text(row->cells); row = reader.next()) {
+        header = row->cells;
+    }
+    // pandas leaves the name of its index empty, and names unnamed columns 0, 1, 2, ...
+    const bool is_numbered = row && row->cells == common::numbered("", 0, std::ssize(row->cells));
+    if (header.empty() && is_numbered && row->cells.size() <= 2) {
+        throw std::runtime_error(
+            std::format("line {} could be a header or a frame; give the columns names", row->line));
+    }
+    if (row &&
+        ((header.empty() && is_numbered) || (row->cells.front().empty() && header.size() < 2))) {
+        header = std::exchange(row, reader.next())->cells;
+    }
+    return header;
+}
+
+std::vector<std::size_t> columns_to_read(const std::vector<std::string>& header, std::size_t width,
+                                         const std::vector<std::string>& wanted) {
+    static const std::set<std::string> not_features{"time",  "times",      "frametime", "timestamp",
+                                                    "frame", "frameindex", "name"};
+    std::vector<std::size_t> columns;
+    if (!wanted.empty() && !header.empty() && !common::parse_decimal(header.back())) {
+        for (const std::string& name : wanted) {
+            columns.push_back(std::ranges::find(header, name) - header.begin());
+            if (columns.back() == width) {
+                throw std::runtime_error(
+                    std::format("it has no column '{}'; {}", name, hint(name, header)));
+            }
+        }
+        return columns;
+    }
+    for (std::size_t column = 0; column < width; ++column) {
+        if (!header.empty() && not_features.contains(lower(header[column]))) {
+            throw std::runtime_error(
+                std::format("its column '{}' is no feature; list the ones to read in `channels`, "
+                            "and check `rate`",
+                            header[column]));
+        }
+        if (header.empty() || !header[column].empty()) {
+            columns.push_back(column);
+        }
+    }
+    return columns;
 }
 
 /// What follows `'key':` in a .npy header, up to the first of `stops`.
@@ -72,41 +119,35 @@ Matrix read_numbers(std::string_view data, Index rows, Index cols) {
 
 }  // namespace
 
-Segment parse_feature_table(std::string_view text) {
+Segment parse_feature_table(std::string_view text, const std::vector<std::string>& wanted) {
     common::CellReader reader(text, separator_of(text));
-    Segment segment;
     std::optional<common::CellRow> row = reader.next();
-    for (;
-         row && is_header(row->cells) && (segment.channels.empty() || !row->cells.front().empty());
-         row = reader.next()) {
-        segment.channels = row->cells;
-    }
+    const std::vector<std::string> header = read_header(reader, row);
     if (!row) {
         throw std::runtime_error("it has no row of numbers");
     }
-    const std::size_t width =
-        segment.channels.empty() ? row->cells.size() : segment.channels.size();
-    const bool has_index = !segment.channels.empty() && segment.channels.front().empty();
+    const std::size_t width = header.empty() ? row->cells.size() : header.size();
+    const std::vector<std::size_t> columns = columns_to_read(header, width, wanted);
     std::vector<float> numbers;
     for (; row; row = reader.next()) {
         if (row->cells.size() != width) {
             throw std::runtime_error(std::format("line {} has {}, not {}", row->line,
                                                  counted(row->cells.size(), "cell"), width));
         }
-        for (std::size_t i = has_index ? 1 : 0; i < width; ++i) {
-            const std::optional<double> number = common::parse_decimal(row->cells[i]);
+        for (const std::size_t column : columns) {
+            const std::optional<double> number = common::parse_decimal(row->cells[column]);
             if (!number) {
                 throw std::runtime_error(std::format("line {}, column {}: '{}' is not a number",
-                                                     row->line, i + 1, row->cells[i]));
+                                                     row->line, column + 1, row->cells[column]));
             }
             numbers.push_back(static_cast<float>(*number));
         }
     }
-    if (has_index) {
-        segment.channels.erase(segment.channels.begin());
+    Segment segment{
+        MatrixView(numbers.data(), std::ssize(numbers) / std::ssize(columns), std::ssize(columns))};
+    for (const std::size_t column : header.empty() ? std::vector<std::size_t>() : columns) {
+        segment.channels.push_back(header[column]);
     }
-    const auto channels = static_cast<Index>(has_index ? width - 1 : width);
-    segment.frames = MatrixView(numbers.data(), std::ssize(numbers) / channels, channels);
     return segment;
 }
 

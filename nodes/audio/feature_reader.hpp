@@ -14,7 +14,9 @@ struct FeatureReader {
     std::string survey(const Table& table, Problems& problems) const;
 
 private:
-    Segment read(const Recording& row) const;
+    Segment read_whole(const std::filesystem::path& file) const;
+    /// `files` keeps what has been read, since many rows may be spans of one file.
+    Segment read(const Recording& row, std::map<std::string, Segment>& files) const;
 };
 
 }  // namespace graphrun::audio

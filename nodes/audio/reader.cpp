@@ -64,9 +64,27 @@ std::string list_flagged(const std::vector<Facts>& all, bool Facts::* flag, cons
                        count > most_named ? ", ..." : "");
 }
 
+/// `all` has the table's recordings in order.
+std::string describe_lengths(const Table& table, const std::vector<Facts>& all) {
+    constexpr double usual_minimum = 10;
+    std::vector<double> lengths;
+    for (auto facts = all.begin(); const Item& item : table.items) {
+        lengths.push_back(0);
+        for (std::size_t row = 0; row < item.recordings.size(); ++row) {
+            lengths.back() += facts++->seconds;
+        }
+    }
+    std::ranges::sort(lengths);
+    return std::format(
+        "  sessions last {:.1f} to {:.1f} s, with a median of {:.1f}; {} under {} s, the "
+        "segmenter's default min_length\n",
+        lengths.front(), lengths.back(), lengths[lengths.size() / 2],
+        std::ranges::lower_bound(lengths, usual_minimum) - lengths.begin(), usual_minimum);
+}
+
 /// Appends one row's audio, calling `check` as it grows.
 void append_file(const Recording& row, int rate, std::vector<float>& samples,
-                 const std::function<void()>& check) {
+                 std::map<std::string, float>& peaks, const std::function<void()>& check) {
     SoundFile file(row);
     const std::size_t before = samples.size();
     if (before == 0) {
@@ -82,8 +100,15 @@ void append_file(const Recording& row, int rate, std::vector<float>& samples,
     resampler.finish(samples);
     Eigen::Map<Eigen::ArrayXf> added(samples.data() + before,
                                      static_cast<Index>(samples.size() - before));
-    if (file.is_floating_point() && added.size() > 0 &&
-        added.abs().maxCoeff() > highest_plain_peak) {
+    if (!file.is_floating_point() || added.size() == 0) {
+        return;
+    }
+    // A quiet span says nothing of its file's scale.
+    const auto [peak, is_new] = peaks.try_emplace(row.source, added.abs().maxCoeff());
+    if (is_new && (row.start || row.end || row.channel > 0)) {
+        peak->second = file.whole_peak();
+    }
+    if (peak->second > highest_plain_peak) {
         added /= int16_scale;
     }
 }
@@ -123,12 +148,13 @@ Value Reader::compute(const Inputs& inputs, const Context& context) const {
         }
     };
     std::vector<std::string> faults;
+    std::map<std::string, float> peaks;
     for (const Recording& row : inputs.item.recordings) {
         try {
             if (const auto utterance = common::Utterance::from_source(row.source)) {
                 samples.append_range(dsp::resampled(synthesise(*utterance), synthesis_rate, rate));
             } else {
-                append_file(row, rate, samples, check);
+                append_file(row, rate, samples, peaks, check);
             }
             check();
         } catch (const Skip&) {
@@ -144,6 +170,9 @@ Value Reader::compute(const Inputs& inputs, const Context& context) const {
     }
     if (samples.empty()) {
         throw Skip("shorter than one sample");
+    }
+    if (std::ranges::adjacent_find(samples, std::not_equal_to()) == samples.end()) {
+        throw Skip("it is digital silence from start to end");
     }
     Value value{.seconds = seconds()};
     value.segments.push_back(
@@ -178,6 +207,7 @@ std::string Reader::survey(const Table& table, Problems& problems) const {
     }
     std::string text =
         std::format("{}, {:.2f} hours\n", counted(all.size(), "recording"), seconds / 3600);
+    text += describe_lengths(table, all);
     for (const auto& [found_rate, count] : by_rate) {
         text += std::format("  {} at {} Hz\n", count, found_rate);
     }

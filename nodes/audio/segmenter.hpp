@@ -10,7 +10,6 @@ struct Segmenter {
     double shift = 5;
     double min_length = 10;
     double truncate = 0;
-    std::string test = "tiled";
 
     static void describe(Description<Segmenter>& node) {
         constexpr double shortest = 0.01;
@@ -41,9 +40,6 @@ struct Segmenter {
             .range(0, longest)
             .unit("s")
             .help("Keeps only the start of each segment; 0 keeps all.");
-        node.param("test", &Segmenter::test)
-            .one_of({"tiled", "sliding"})
-            .help("`sliding` gives test sessions the hops of training.");
     }
 
     void prepare() const {
@@ -69,7 +65,7 @@ struct Segmenter {
             if (total < frames_in(min_length)) {
                 continue;
             }
-            if (inputs.item.role == Role::test && test == "tiled") {
+            if (inputs.item.role == Role::test) {
                 const Index parts = equal_parts(total, window, frames_in(min_length));
                 for (Index part = 0; part < parts; ++part) {
                     add(part * total / parts, (part + 1) * total / parts - part * total / parts);

@@ -147,6 +147,12 @@ bool SoundFile::is_floating_point() const {
     return encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE;
 }
 
+float SoundFile::whole_peak() {
+    double peak = 0;
+    sf_command(file_.get(), SFC_CALC_SIGNAL_MAX, &peak, sizeof(peak));
+    return static_cast<float>(peak);
+}
+
 void SoundFile::read(const std::function<void(std::span<const float>)>& take) {
     const auto frame_at = [&](double seconds) {
         return std::llround(std::min(seconds * rate_, 1e18));

@@ -22,6 +22,8 @@ public:
     /// Only floating-point files can hold samples beyond full scale.
     bool is_floating_point() const;
 
+    float whole_peak();
+
     void read(const std::function<void(std::span<const float>)>& take);
 
     static std::string library_version();

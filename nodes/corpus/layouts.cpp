@@ -31,8 +31,8 @@ struct Rows {
         if (is_there && fs::file_size(file) > empty_audio_bytes) {
             return true;
         }
-        warnings.push_back(
-            std::format("{} is {}, and left out", file.string(), is_there ? "empty" : "missing"));
+        warnings.push_back(std::format("{} is {}, and left out", file.string(),
+                                       is_there ? "empty, or too small to be audio" : "missing"));
         return false;
     }
 };

@@ -129,6 +129,21 @@ std::vector<Recording> read_rows(const fs::path& file, Table& table, Problems& p
     return rows;
 }
 
+std::string without_leading_zeros(const std::string& id) {
+    std::string plain;
+    for (const char letter : id) {
+        const auto ends_in_digit = [&](std::size_t back) {
+            return plain.size() >= back &&
+                   std::isdigit(static_cast<unsigned char>(plain[plain.size() - back])) != 0;
+        };
+        if (plain.ends_with('0') && !ends_in_digit(2) && letter >= '0' && letter <= '9') {
+            plain.pop_back();
+        }
+        plain += letter;
+    }
+    return plain;
+}
+
 /// Ids are text, so "S1" and "s1", or "07" and "7", would be two people: one of whom could then
 /// be tested on a model of the other.
 void check_ids(const Table& table, const std::vector<Recording>& rows, const std::string& column,
@@ -136,10 +151,7 @@ void check_ids(const Table& table, const std::vector<Recording>& rows, const std
     std::map<std::string, const Recording*> spellings;
     for (const Recording& row : rows) {
         const std::string& id = cell_of(row, column);
-        std::string plain = lower(id);
-        if (plain.find_first_not_of("0123456789") == std::string::npos) {
-            plain.erase(0, plain.find_first_not_of('0'));
-        }
+        const std::string plain = without_leading_zeros(lower(id));
         const Recording& first = *spellings.try_emplace(plain, &row).first->second;
         if (id.empty()) {
             problems.add(std::format("{}: column '{}' is blank", table.where(row), column));

@@ -223,8 +223,8 @@ void Split::prepare() const {
         throw std::runtime_error(
             "`ratios` is [training, validation, test], and only validation may be 0");
     }
-    if (folds == 1 || (folds > 0 && method != "auto" && method != "kfold")) {
-        throw std::runtime_error("`folds` is 2 or more, and goes with the method kfold");
+    if (folds == 1) {
+        throw std::runtime_error("`folds` is 2 or more");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "evaluation/descriptives.hpp"
 
 #include <format>
+#include <set>
 
 #include "common/types.hpp"
 #include "dsp/scaling.hpp"
@@ -25,7 +26,12 @@ Value EffectSize::gather(const ForEachItem& for_each, const Context& context) co
     std::vector<dsp::ColumnMoments> by_class(classes);
     std::vector<double> counts(classes);
     std::vector<std::string> channels;
+    std::set<std::string> seen;
     for_each([&](const Inputs& inputs) {
+        // Segments cut by a split come once for each fold.
+        if (!seen.insert(inputs.item.id).second) {
+            return;
+        }
         for (const Segment& spectrum : inputs.first().segments) {
             if (channels = channels.empty() ? spectrum.channels : channels;
                 channels != spectrum.channels) {

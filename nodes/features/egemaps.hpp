@@ -13,7 +13,8 @@ struct Egemaps {
     static void describe(Description<Egemaps>& node) {
         node.type("egemaps");
         node.help(
-            "The 23 eGeMAPS-style low-level descriptors, every 10 ms. They follow openSMILE's "
+            "The 23 eGeMAPS-style low-level descriptors, every 10 ms. The audio must be at 6 kHz "
+            "or more. They follow openSMILE's "
             "output, "
             "whose formant tracks are not the vocal tract's resonances; for those, use the "
             "formants node.");

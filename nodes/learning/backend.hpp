@@ -33,6 +33,16 @@ public:
 /// Relative to this plugin.
 inline constexpr auto backend_file = "backend/networks.so";
 
+/// Puts the backend's code, and the build of libtorch, into a node's cache keys.
+template <class Description>
+void depend_on_backend(Description& node) {
+    node.code_file(backend_file);
+    // The small core library changes with every build of libtorch.
+    if (std::filesystem::exists(GRAPHRUN_TORCH_CORE)) {
+        node.code_file(GRAPHRUN_TORCH_CORE);
+    }
+}
+
 const Backend& backend();
 
 }  // namespace graphrun::learning

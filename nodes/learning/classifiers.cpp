@@ -11,7 +11,7 @@ constexpr double max_dropout = 0.95;
 template <class Node>
 void describe_training(Description<Node>& node, const char* data_type) {
     using Training = TrainingSettings;
-    node.seeded().code_file(backend_file);
+    depend_on_backend(node.seeded());
     node.input("data", data_type);
     node.input("split", types::split)
         .help("Where it has no validation part, 20% of the training speakers validate.");

@@ -10,7 +10,7 @@ namespace graphrun::learning {
 struct InversionTrainer : InversionSettings {
     static void describe(Description<InversionTrainer>& node) {
         node.type(common::inversion_model_type).model_format(common::inversion_model_format);
-        node.output({types::signal}).cheap().seeded().code_file(backend_file);
+        depend_on_backend(node.output({types::signal}).cheap().seeded());
         node.help(
             "Trains a compact speech inversion model to follow given tract variables. The file "
             "that it "

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <format>
 #include <graphrun/text.hpp>
+#include <set>
 
 #include "report/figures.hpp"
 #include "report/plot.hpp"
@@ -60,7 +61,9 @@ std::string result_row(const Result& result, const Scale& scale) {
     for (const std::string& flag : result.flags) {
         flags += std::format(R"(<div class="flag">{}</div>)", escape_markup(flag));
     }
-    const double chance = 1 / static_cast<double>(result.classes().size());
+    std::set<int> present;
+    result.for_each_row([&](const Series&, const Prediction& row) { present.insert(row.label); });
+    const double chance = 1 / static_cast<double>(present.size());
     return std::format(
         R"(<tr class="{}"><td>{}{}</td><td class="bars">{}</td><td class="number">{}</td>)"
         R"(<td class="number wide">{}</td><td class="number wide">{}</td></tr>)",

@@ -104,7 +104,7 @@ std::string plain_table(const Rows& rows) {
 std::string warnings(const RunRecord& run) {
     std::string html;
     for (const std::string& note : run.notes) {
-        if (note.contains("SYNTHETIC") || note.contains("SHUFFLED")) {
+        if (note.contains("SYNTHETIC") || note.contains("SHUFFLED") || note.contains("NO EFFECT")) {
             html += std::format(R"(<p class="warning">{}</p>)", escape_markup(note));
         }
     }

@@ -78,15 +78,6 @@ std::map<FoldId, double> validation_scores(const Series& series, const std::stri
     return scores;
 }
 
-/// What the arms that compete with one another have in common.
-std::vector<std::string> contest_of(const ArmRecord& arm, const RunRecord& run) {
-    std::vector<std::string> values = arm.axis_values;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        values[i] = std::ranges::contains(run.choice->over, run.axes[i]) ? "" : values[i];
-    }
-    return values;
-}
-
 /// The manifest's columns to repeat beside each prediction.
 std::vector<std::string> carried_columns(const std::vector<Series>& all) {
     const std::set<std::string> left_behind{"speaker", "session", "start", "end", "channel"};
@@ -129,7 +120,7 @@ std::vector<std::string> keep_only_chosen_tests(std::vector<Series>& all, const 
         return {};
     }
     struct Winner {
-        const ArmRecord* arm;
+        const Series* judged;
         double score;
     };
     std::map<std::pair<std::vector<std::string>, FoldId>, Winner> winners;
@@ -139,36 +130,45 @@ std::vector<std::string> keep_only_chosen_tests(std::vector<Series>& all, const 
         const Series& judged = judged_series(of_arm, run.choice->model);
         for (const auto& [fold, value] : validation_scores(judged, run.choice->metric)) {
             Winner& winner =
-                winners.try_emplace({contest_of(*judged.arm, run), fold}, judged.arm, value)
+                winners
+                    .try_emplace({run.choice->contest(run.axes, judged.arm->axis_values), fold},
+                                 &judged, value)
                     .first->second;
-            winner = value > winner.score ? Winner{judged.arm, value} : winner;
+            winner = value > winner.score ? Winner{&judged, value} : winner;
         }
     }
     for (Series& series : all) {
-        std::pair<std::vector<std::string>, FoldId> contest{contest_of(*series.arm, run), {}};
+        std::pair<std::vector<std::string>, FoldId> contest{
+            run.choice->contest(run.axes, series.arm->axis_values), {}};
         std::erase_if(series.rows, [&](const Prediction& row) {
             contest.second = {row.repeat, row.fold};
             return row.role == Role::test &&
-                   (!winners.contains(contest) || winners.at(contest).arm != series.arm);
+                   (!winners.contains(contest) || winners.at(contest).judged->arm != series.arm);
         });
     }
     std::vector<std::string> lines;
     for (const auto& [contest, winner] : winners) {
         lines.push_back(std::format("repeat {}, fold {}: chose {} (validation {} of {}: {:.3f})",
-                                    contest.second.first, contest.second.second, winner.arm->name,
-                                    run.choice->metric, run.choice->model, winner.score));
+                                    contest.second.first, contest.second.second,
+                                    winner.judged->arm->name, run.choice->metric,
+                                    winner.judged->model, winner.score));
     }
     return lines;
 }
 
-void tabulate_predictions(const std::vector<Series>& all, const std::vector<std::string>& axes,
-                          const std::function<void(const std::vector<std::string>&)>& take) {
+std::vector<std::string> all_classes(const std::vector<Series>& all) {
     std::vector<std::string> classes;
     for (const Series& series : all) {
         std::ranges::copy_if(series.classes(), std::back_inserter(classes), [&](const auto& name) {
             return !std::ranges::contains(classes, name);
         });
     }
+    return classes;
+}
+
+void tabulate_predictions(const std::vector<Series>& all, const std::vector<std::string>& axes,
+                          const std::function<void(const std::vector<std::string>&)>& take) {
+    const std::vector<std::string> classes = all_classes(all);
     const std::vector<std::string> carried = carried_columns(all);
     std::vector<std::string> cells = axes;
     cells.append_range(std::array{"model", "repeat", "fold", "session", "segment", "speaker",

@@ -37,6 +37,9 @@ std::vector<Series> read_predictions(const RunRecord& run);
 /// predictions. Returns a line for each choice.
 std::vector<std::string> keep_only_chosen_tests(std::vector<Series>& all, const RunRecord& run);
 
+/// The classes of all series, each once.
+std::vector<std::string> all_classes(const std::vector<Series>& all);
+
 /// predictions.csv, header first. Calls `take` for each row.
 void tabulate_predictions(const std::vector<Series>& all, const std::vector<std::string>& axes,
                           const std::function<void(const std::vector<std::string>&)>& take);

@@ -46,7 +46,8 @@ void report_prediction(const RunRecord& run, std::vector<Series> all, Summary& s
     std::vector<Matrix> averages(all.size());
     const bool has_sessions = std::ranges::contains(all, false, &Series::is_by_segment);
     Rows rows{{"session", "model", "predicted"}};
-    for (const std::string& name : all.front().classes()) {
+    const std::vector<std::string> classes = all_classes(all);
+    for (const std::string& name : classes) {
         rows.front().push_back("p_" + name);
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -56,8 +57,11 @@ void report_prediction(const RunRecord& run, std::vector<Series> all, Summary& s
             rows.push_back(
                 {row.item->id + (row.segment < 0 ? "" : std::format(" [{}]", row.segment)),
                  all[i].model, all[i].classes()[row.predicted()]});
-            for (const float p : row.probabilities) {
-                rows.back().push_back(std::format("{:.3f}", p));
+            rows.back().resize(rows.front().size());
+            for (std::size_t label = 0; label < row.probabilities.size(); ++label) {
+                *(rows.back().end() -
+                  (classes.end() - std::ranges::find(classes, all[i].classes()[label]))) =
+                    std::format("{:.3f}", row.probabilities[label]);
             }
         }
     }

@@ -152,7 +152,10 @@ Names flags_of(const Result& result) {
         flags.push_back("predicts one class" + in_some(constant, predicted.size(), "runs"));
     }
     for (int label = 0; label < std::ssize(result.classes()) && !result.is_baseline(); ++label) {
-        if (speakers[label].size() < fewest_speakers) {
+        if (speakers[label].empty()) {
+            flags.push_back(std::format("no speaker of class {}: UAR and chance are of the others",
+                                        result.classes()[label]));
+        } else if (speakers[label].size() < fewest_speakers) {
             flags.push_back(std::format("{} of class {}: too few for a sure interval",
                                         counted(speakers[label].size(), "speaker"),
                                         result.classes()[label]));
@@ -162,13 +165,13 @@ Names flags_of(const Result& result) {
 }
 
 /// The best that ignoring the input can do: always the commonest class for accuracy, and a uniform
-/// guess for the rest.
+/// guess among the classes present for the rest.
 std::vector<Estimate> chance_of(const Tally& tally) {
     const Index classes = tally.classes();
     const Eigen::VectorXd sums = tally.counts().cast<double>().colwise().sum();
     const Eigen::ArrayXd truths =
         sums.reshaped(tally.width(), tally.runs()).rowwise().sum().segment(classes, classes);
-    const auto guess = 1 / static_cast<double>(classes);
+    const auto guess = 1 / static_cast<double>((truths > 0).count());
     const double none = Estimate().value;
     std::vector<Estimate> metrics(first_of_class + 2 * classes);
     metrics[accuracy] = {truths.maxCoeff() / truths.sum(), none, none};
@@ -180,11 +183,11 @@ std::vector<Estimate> chance_of(const Tally& tally) {
     return metrics;
 }
 
-void evaluate(Result& result, const Axes& axes, Resampler& resampler) {
+void evaluate(Result& result, const Axes& axes) {
     axes.name(result);
     const Tally tally =
         tally_of(result, axes, [](const Names&, const Prediction&) { return true; });
-    result.metrics = result.is_chance ? chance_of(tally) : resampler.estimate(tally);
+    result.metrics = result.is_chance ? chance_of(tally) : estimate(tally);
     result.speakers = tally.speakers();
     std::map<std::string_view, int> segments;
     result.for_each_row([&](const Series&, const Prediction& row) {
@@ -250,7 +253,7 @@ std::set<Unit> units_of(const Result& result, const Axes& axes) {
 }
 
 /// False if the two share no session.
-bool compare(Comparison& comparison, const Axes& axes, Resampler& resampler) {
+bool compare_shared(Comparison& comparison, const Axes& axes) {
     std::set<Unit> shared;
     std::ranges::set_intersection(units_of(*comparison.result, axes),
                                   units_of(*comparison.reference, axes),
@@ -265,12 +268,11 @@ bool compare(Comparison& comparison, const Axes& axes, Resampler& resampler) {
     }
     comparison.sessions = std::set(std::from_range, shared | std::views::values).size();
     comparison.speakers = ours.speakers();
-    comparison.differences = resampler.compare(ours, theirs);
+    comparison.differences = compare(ours, theirs);
     return true;
 }
 
-std::vector<Comparison> compare_all(const std::vector<Result>& results, const Axes& axes,
-                                    Resampler& resampler) {
+std::vector<Comparison> compare_all(const std::vector<Result>& results, const Axes& axes) {
     std::vector<Comparison> comparisons;
     for (const Result& result : results) {
         if (result.is_headline() && !result.is_baseline()) {
@@ -283,7 +285,7 @@ std::vector<Comparison> compare_all(const std::vector<Result>& results, const Ax
             comparison.reference = comparisons[earlier].result;
             if (comparison.reference->model == comparison.result->model &&
                 comparison.reference->classes() == comparison.result->classes() &&
-                compare(comparison, axes, resampler)) {
+                compare_shared(comparison, axes)) {
                 break;
             }
         }
@@ -316,11 +318,9 @@ void Result::for_each_row(
 
 Results::Results(const RunRecord& run, const std::vector<Series>& all) {
     const Axes axes(run);
-    Resampler resampler;
     results = list_results(all, axes);
-    parallel_for(std::ssize(results),
-                 [&](std::ptrdiff_t i) { evaluate(results[i], axes, resampler); });
-    comparisons = compare_all(results, axes, resampler);
+    parallel_for(std::ssize(results), [&](std::ptrdiff_t i) { evaluate(results[i], axes); });
+    comparisons = compare_all(results, axes);
 }
 
 }  // namespace graphrun::report

@@ -142,73 +142,54 @@ double student_t(double freedom, Random& random) {
     return radius * std::cos(random.uniform(0, 2 * std::numbers::pi));
 }
 
-double swap_test(const Eigen::MatrixXd& ours, const Eigen::MatrixXd& theirs, const Matrix& signs) {
+double swap_test(const Eigen::MatrixXd& ours, const Eigen::MatrixXd& theirs) {
     constexpr double rounding = 1e-6;
     const Eigen::VectorXd differences = (ours - theirs).rowwise().sum();
-    const Matrix swapped = dsp::product(differences.cast<float>().transpose(), signs);
+
     const double run_error = std::sqrt(run_variance(ours) + run_variance(theirs));
     const auto freedom = static_cast<double>(2 * (ours.cols() - 1));
     const double observed = std::abs(differences.sum());
     Random random(0);
     double as_extreme = 1;
-    for (const float difference : swapped.row(0)) {
+    for (Index draw = 0; draw < permutation_draws; ++draw) {
+        double difference = 0;
+        std::uint64_t swaps = 0;
+        for (Index speaker = 0; speaker < differences.size(); ++speaker) {
+            swaps = speaker % 64 == 0 ? random.next() : swaps >> 1;
+            difference += differences[speaker] * (1 - 2 * static_cast<double>(swaps & 1));
+        }
         const double noise = run_error > 0 ? run_error * student_t(freedom, random) : 0;
         as_extreme += std::abs(difference + noise) >= observed - rounding ? 1 : 0;
     }
     return as_extreme / (permutation_draws + 1);
 }
 
-}  // namespace
-
-Tally::Tally(Index classes, Index speakers, Index runs)
-    : classes_(classes), counts_(Matrix::Zero(speakers, runs * 3 * classes)) {}
-
-void Tally::add(Index speaker, Index run, int label, int predicted) {
-    auto own = counts_.row(speaker).segment(run * width(), width());
-    own[label] += label == predicted ? 1 : 0;
-    ++own[classes_ + label];
-    ++own[2 * classes_ + predicted];
-}
-
-std::vector<std::string> metric_names(const std::vector<std::string>& classes) {
-    std::vector<std::string> names{"accuracy", "uar", "speaker_accuracy"};
-    for (const char* prefix : {"f1_", "recall_"}) {
-        for (const std::string& name : classes) {
-            names.push_back(prefix + name);
-        }
-    }
-    return names;
-}
-
-std::vector<double> score(const Tally& tally) {
-    std::vector<double> metrics(metric_count(tally));
-    write_metrics(pooled_sums(tally), tally.classes(), metrics);
-    return metrics;
-}
-
-const Resampler::Draws& Resampler::draws_for(Index speakers) {
-    const std::scoped_lock lock(mutex_);
-    const auto [found, is_new] = by_speakers_.try_emplace(speakers);
-    if (is_new) {
-        Random random(speakers);
-        Matrix& counts = found->second.speaker_counts = Matrix::Zero(bootstrap_draws, speakers);
+/// Draws x columns: the sums over speakers drawn with replacement.
+Matrix resampled_sums(const Matrix& columns) {
+    constexpr Index draws_a_product = 50;
+    const Index speakers = columns.rows();
+    Random random(speakers);
+    Matrix sums(bootstrap_draws, columns.cols());
+    for (Index first = 0; first < bootstrap_draws; first += draws_a_product) {
+        Matrix counts = Matrix::Zero(draws_a_product, speakers);
         for (auto draw : counts.rowwise()) {
             // One fewer than there are, which makes the bootstrap's variance unbiased.
             for (Index pick = 1; pick < speakers; ++pick) {
                 ++draw[random.below(speakers)];
             }
         }
-        found->second.signs = Matrix::NullaryExpr(speakers, permutation_draws, [&] {
-            return static_cast<float>(random.below(2) * 2 - 1);
-        });
+        sums.middleRows(first, draws_a_product) = dsp::product(counts, columns);
     }
-    return found->second;
+    return sums;
 }
 
+/// Draws x metrics: with speakers resampled, with runs resampled, and with both.
+using Bootstrap = std::array<Eigen::ArrayXXd, 3>;
+
 /// A draw that lacks a class has no UAR.
-Resampler::Bootstrap Resampler::bootstrap(const Tally& tally) {
+Bootstrap bootstrap(const Tally& tally) {
     const Matrix columns = summable(tally);
-    const Matrix resampled = dsp::product(draws_for(tally.speakers()).speaker_counts, columns);
+    const Matrix resampled = resampled_sums(columns);
     const Eigen::RowVectorXf whole = columns.colwise().sum();
     const Index width = tally.width() + 2;
     const Index classes =
@@ -239,7 +220,35 @@ Resampler::Bootstrap Resampler::bootstrap(const Tally& tally) {
     return metrics;
 }
 
-std::vector<Estimate> Resampler::estimate(const Tally& tally) {
+}  // namespace
+
+Tally::Tally(Index classes, Index speakers, Index runs)
+    : classes_(classes), counts_(Matrix::Zero(speakers, runs * 3 * classes)) {}
+
+void Tally::add(Index speaker, Index run, int label, int predicted) {
+    auto own = counts_.row(speaker).segment(run * width(), width());
+    own[label] += label == predicted ? 1 : 0;
+    ++own[classes_ + label];
+    ++own[2 * classes_ + predicted];
+}
+
+std::vector<std::string> metric_names(const std::vector<std::string>& classes) {
+    std::vector<std::string> names{"accuracy", "uar", "speaker_accuracy"};
+    for (const char* prefix : {"f1_", "recall_"}) {
+        for (const std::string& name : classes) {
+            names.push_back(prefix + name);
+        }
+    }
+    return names;
+}
+
+std::vector<double> score(const Tally& tally) {
+    std::vector<double> metrics(metric_count(tally));
+    write_metrics(pooled_sums(tally), tally.classes(), metrics);
+    return metrics;
+}
+
+std::vector<Estimate> estimate(const Tally& tally) {
     const Bootstrap draws = bootstrap(tally);
     std::vector<Estimate> estimates;
     for (const double value : score(tally)) {
@@ -250,7 +259,7 @@ std::vector<Estimate> Resampler::estimate(const Tally& tally) {
     return estimates;
 }
 
-std::vector<Difference> Resampler::compare(const Tally& tally, const Tally& reference) {
+std::vector<Difference> compare(const Tally& tally, const Tally& reference) {
     const Bootstrap ours = bootstrap(tally);
     const Bootstrap theirs = bootstrap(reference);
     std::vector<Difference> differences;
@@ -261,8 +270,7 @@ std::vector<Difference> Resampler::compare(const Tally& tally, const Tally& refe
         differences.push_back(
             {with_interval(score(tally)[metric] - score(reference)[metric],
                            {gap(0), gap(1), gap(2)}, tally, -1),
-             swap_test(contributions(tally, metric), contributions(reference, metric),
-                       draws_for(tally.speakers()).signs)});
+             swap_test(contributions(tally, metric), contributions(reference, metric))});
     }
     return differences;
 }

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <array>
 #include <graphrun/array.hpp>
-#include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -49,32 +46,14 @@ struct Difference : Estimate {
 /// Each metric of the pooled counts, without intervals.
 std::vector<double> score(const Tally& tally);
 
-/// Seeded resampling, so a figure depends on its own tally alone. Safe across threads.
-class Resampler {
-public:
-    /// Each metric with its 95% interval, from a bootstrap over speakers and runs.
-    std::vector<Estimate> estimate(const Tally& tally);
+/// Each metric with its 95% interval, from a bootstrap over speakers and runs. Draws are seeded, so
+/// a figure depends on its own tally alone.
+std::vector<Estimate> estimate(const Tally& tally);
 
-    /// `tally` less `reference`, which has the same speakers and runs, for accuracy and then UAR.
-    /// The p-value is that of swapping speakers' predictions between the two, with the variation
-    /// between runs added, which no such swap can show.
-    std::vector<Difference> compare(const Tally& tally, const Tally& reference);
-
-private:
-    struct Draws {
-        Matrix speaker_counts;  ///< Draws x speakers.
-        Matrix signs;
-    };
-
-    /// Draws x metrics: with speakers resampled, with runs resampled, and with both.
-    using Bootstrap = std::array<Eigen::ArrayXXd, 3>;
-
-    const Draws& draws_for(Index speakers);
-    Bootstrap bootstrap(const Tally& tally);
-
-    std::mutex mutex_;
-    std::map<Index, Draws> by_speakers_;
-};
+/// `tally` less `reference`, which has the same speakers and runs, for accuracy and then UAR. The
+/// p-value is that of swapping speakers' predictions between the two, with the variation between
+/// runs added, which no such swap can show.
+std::vector<Difference> compare(const Tally& tally, const Tally& reference);
 
 /// Holm's step-down correction, in the order given.
 std::vector<double> holm(const std::vector<double>& p_values);

@@ -206,9 +206,35 @@ TEST_CASE_FIXTURE(ToyLab,
     run_graph(again);
     CHECK(text_of(again.out / "notes.txt") == "mine");
     CHECK_FALSE(fs::exists(again.out / "model"));
+    again.settings = {"sum.fail_at=1"};
+    CHECK(run_graph(again).folder.empty());
+    CHECK(text_of(again.out / "run.json") == Has(R"("status": "done")"));
+
+    fs::create_directory(again.out / "model");
+    write_file(again.out / "model/mine.txt", "mine");
+    again.settings.clear();
+    run_graph(again);
+    CHECK(files_below(again.out, ".txt").size() == 2);
+    CHECK(message_of<InvalidInput>([&] { predict(again.out, {again.out / "notes.txt"}, again); }) ==
+          Has("the run that predicts"));
     again.out = path();
-    again.overwrite = false;
     CHECK(message_of<InvalidInput>([&] { run_graph(again); }) == Has("holds other files"));
+}
+
+TEST_CASE_FIXTURE(ToyLab, "predict gives each model the folds of its own split") {
+    const std::string graph = trained + std::string(
+                                            "  thirds: {type: toy_split, in: items, folds: 3}\n"
+                                            "  other: {type: toy_centre, in: {data: sum, split: "
+                                            "thirds}}\n  more: {type: toy_collect, in: other}");
+    const fs::path folder =
+        run(graph, {"items.file=" + write("numbers.txt", "0\n1\n2\n").string()}).folder;
+    CHECK(lines_of(predict(folder, {write("new.txt", "50\n")}, options(""))).size() == 2 + 3);
+}
+
+TEST_CASE_FIXTURE(ToyLab, "a setting that no output depends on is pointed out") {
+    CHECK(plan_graph(options(trained, {"centre.in=source", "sum.add=3"})) ==
+          Has("sum.add has NO EFFECT"));
+    CHECK_FALSE(plan_graph(options(trained, {"sum.add=3"})).contains("NO EFFECT"));
 }
 
 TEST_CASE_FIXTURE(ToyLab, "a stopped run leaves no run folder") {

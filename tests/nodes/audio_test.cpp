@@ -60,6 +60,14 @@ TEST_CASE_FIXTURE(TempFolder, "any format, rate and number of channels gives the
         }
     }
     const int float_wav = SF_FORMAT_WAV | SF_FORMAT_FLOAT;
+    Matrix fading = one_second() * 32767;
+    fading.bottomRows(4000) /= 10'000;
+    CHECK(read_rows({row_for(write_sound(path() / "fading.wav", fading, 8000, float_wav), 0.5)})
+              .frames.view()
+              .maxCoeff() < 1e-4);
+    CHECK_THROWS_AS(read(write_sound(path() / "mute.wav", Matrix::Zero(8000, 1), 8000,
+                                     SF_FORMAT_WAV | SF_FORMAT_ALAW)),
+                    Skip);
     CHECK(largest_difference(
               read(write_sound(path() / "scaled.wav", one_second() * 32767, 8000, float_wav)),
               one_second()) < 1e-4);
@@ -150,7 +158,7 @@ TEST_CASE("the segmenter slides for training and tiles for test") {
     CHECK(cuts(26, Role::test) == Spans{{0, 26}});
     CHECK(cuts(27, Role::test) == Spans{{0, 13.5}, {13.5, 13.5}});
     CHECK(cuts(50, Role::test).size() == 3);
-    CHECK(cuts(26, Role::test, "{test: sliding, truncate: 10}") == Spans{{0, 10}, {5, 10}});
+    CHECK(cuts(26, Role::train, "{truncate: 10}") == Spans{{0, 10}, {5, 10}});
     CHECK(message_of<Skip>([] { cuts(9.99, Role::test); }) == Has("shorter than min_length"));
     CHECK_THROWS_AS(harness<Segmenter>("{length: 5}"), InvalidInput);
 
@@ -209,8 +217,7 @@ TEST_CASE_FIXTURE(TempFolder, "features read alike from text, .npy and HDF5") {
     for (const fs::path& file :
          {write("a.csv", "1.5,2\n3,4\n5,-6\n"),
           write("b.csv", "\ufeffMy tracks\r\n\r\nLA;LP\r\n1,5;2\r\n3;4\r\n5;-6\r\n;\r\n"),
-          write("c.csv", ",0,1\n0,1.5,2\n1,3,4\n2,5,-6\n"),
-          write("d.csv", "0,1\n1.5,2\n3,4\n5,-6\n"), write("e.txt", "1.5e0  2\n 3 4\n5 -6"),
+          write("c.csv", ",0,1\n0,1.5,2\n1,3,4\n2,5,-6\n"), write("e.txt", "1.5e0  2\n 3 4\n5 -6"),
           write("f.npy", npy<float>("'descr': '<f4', 'fortran_order': False, 'shape': (3, 2)",
                                     {1.5, 2, 3, 4, 5, -6})),
           write("g.NPY", npy<double>("'descr': '<f8', 'fortran_order': True, 'shape': (3, 2)",
@@ -227,6 +234,14 @@ TEST_CASE_FIXTURE(TempFolder, "features read alike from text, .npy and HDF5") {
     const auto fault = [](const fs::path& file) {
         return message_of([&] { read_rows<FeatureReader>({row_for(file)}); });
     };
+    const fs::path smile =
+        write("smile.csv", "name;frameTime;b;a\n'x';0;2;1.5\n'x';0.01;4;3\n'x';0.02;-6;5\n");
+    CHECK(read_rows<FeatureReader>({row_for(smile)}, "{channels: [a, b]}").frames.view() ==
+          expected);
+    CHECK(fault(smile) == Has("'name' is no feature"));
+    CHECK(read_rows<FeatureReader>({row_for(write("numbered.csv", "0,1,2\n0,1,2\n3,4,5\n"))})
+              .frames.rows() == 2);
+    CHECK(fault(write("either.csv", "0,1\n1,0\n")) == Has("could be a header or a frame"));
     CHECK(fault(write("blank.csv", "1,2\n,4\n5,6\n")) == Has("line 2, column 1"));
     CHECK(fault(write("ragged.csv", "1,2\n3\n5,6\n")) == Has("line 2 has 1 cell"));
     CHECK(fault(write("short.npy",

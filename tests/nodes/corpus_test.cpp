@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(Manifests, "a bad cell is named by row and column, and never r
     CHECK(refusal("path,speaker,session,hamd\na,p,s,3\nb,p,s,4\n") ==
           Has("m.csv:3: column 'hamd': session 's' has '4' here, but '3' on line 2"));
     CHECK(refusal("path,speaker,session\na,p,1\nb,q,1\n") == Has("column 'speaker': session '1'"));
-    CHECK(refusal("path,speaker\na,07\nb,7\n") == Has("leading zeros"));
+    CHECK(refusal("path,speaker\na,P07\nb,P7\n") == Has("leading zeros"));
     CHECK(refusal("path,speaker\na,P1\nb,p1\n") == Has("letter case"));
     CHECK(refusal("path,speaker\na,\n") == Has("m.csv:2: column 'speaker' is blank"));
     CHECK(refusal("path,hamd\na,3,5\n") == Has("3 cells, but the header has 2"));

@@ -30,8 +30,9 @@ Value as_item(const Matrix& row) {
 std::vector<Inputs> examples_of(const Matrix& rows, const std::vector<int>& labels) {
     std::vector<Inputs> examples;
     for (Index i = 0; i < rows.rows(); ++i) {
-        examples.push_back(testing::inputs(as_item(rows.row(i)),
-                                           {.speaker = std::to_string(i / 2), .label = labels[i]}));
+        examples.push_back(testing::inputs(
+            as_item(rows.row(i)),
+            {.id = std::to_string(i), .speaker = std::to_string(i / 2), .label = labels[i]}));
     }
     return examples;
 }

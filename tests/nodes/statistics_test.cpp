@@ -18,7 +18,7 @@ TEST_CASE("metrics reproduce paper 1's confusion matrix") {
             }
         }
     }
-    const std::vector<Estimate> metrics = Resampler().estimate(tally);
+    const std::vector<Estimate> metrics = report::estimate(tally);
     CHECK(std::round(metrics[accuracy].value * 1e4) == 6286);
     CHECK(std::round(metrics[uar].value * 1e4) == 5958);
     for (int label = 0; const int hundredths : {53, 65, 63}) {
@@ -39,9 +39,8 @@ TEST_CASE("repeating a speaker's sessions, or a run, does not narrow an interval
             repeated.add(speaker, copy % 3, speaker % 2, predicted);
         }
     }
-    Resampler resampler;
-    CHECK(resampler.estimate(repeated)[uar].low == Approx(resampler.estimate(once)[uar].low));
-    const Difference same = resampler.compare(once, once)[uar];
+    CHECK(report::estimate(repeated)[uar].low == Approx(report::estimate(once)[uar].low));
+    const Difference same = report::compare(once, once)[uar];
     CHECK(same.p == 1);
     CHECK(same.high == 0);
 }
@@ -53,7 +52,7 @@ TEST_CASE("with one run, the paired test is the exact sign test") {
         better.add(speaker, 0, speaker % 2, speaker % 2);
         worse.add(speaker, 0, speaker % 2, speaker < 5 ? 1 - speaker % 2 : speaker % 2);
     }
-    const Difference difference = Resampler().compare(better, worse)[accuracy];
+    const Difference difference = report::compare(better, worse)[accuracy];
     CHECK(difference.value == Approx(0.25));
     CHECK(std::abs(difference.p - 2.0 / 32) < 0.01);
 }
@@ -96,7 +95,6 @@ struct Study {
 
 TEST_CASE("in 200 simulated studies, intervals cover the truth and the test holds its level") {
     constexpr int trials = 200;
-    Resampler resampler;
     for (const Study& study :
          {Study{28, 3, 0.06}, Study{18, 3, 0.1}, Study{80, 5, 0.1}, Study{28, 1, 0}}) {
         Random random(study.speakers);
@@ -106,13 +104,13 @@ TEST_CASE("in 200 simulated studies, intervals cover the truth and the test hold
         int detections = 0;
         for (int trial = 0; trial < trials; ++trial) {
             const auto [first, second] = study.simulate({0.6, 0.6}, random);
-            const Estimate estimate = resampler.estimate(first)[uar];
-            const Difference difference = resampler.compare(second, first)[uar];
-            covered += estimate.low <= 0.6 && 0.6 <= estimate.high ? 1 : 0;
+            const Estimate own = report::estimate(first)[uar];
+            const Difference difference = report::compare(second, first)[uar];
+            covered += own.low <= 0.6 && 0.6 <= own.high ? 1 : 0;
             differences_covered += difference.low <= 0 && 0 <= difference.high ? 1 : 0;
             false_alarms += difference.p < 0.05 ? 1 : 0;
             const auto [strong, weak] = study.simulate({0.6, 0.4}, random);
-            detections += resampler.compare(strong, weak)[uar].p < 0.05 ? 1 : 0;
+            detections += report::compare(strong, weak)[uar].p < 0.05 ? 1 : 0;
         }
         MESSAGE(study.speakers, " speakers, ", study.runs, " runs, of 200: covered ", covered,
                 ", differences covered ", differences_covered, ", false alarms ", false_alarms,

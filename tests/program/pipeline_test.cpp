@@ -149,6 +149,10 @@ TEST_CASE_FIXTURE(Clinic,
                               {{"model", "lstm"}, {"split", "test"}, {"metric", "uar"}});
     REQUIRE(scores.size() == 1);
     CHECK(scores[0].at("n") == "30");
+    write("seeds.yaml",
+          "include: builtin:tv_lstm\nsweep: {split.seed: [0, 1]}\nchoose: {over: split.seed, "
+          "model: cnn}");
+    CHECK(graphrun(quick("seeds.yaml", "none")).output == Has("arms can compete only on the same"));
     CHECK(graphrun(quick("grid_search", "none", {"--set", "split.method=loso"})).output ==
           Has("validation"));
 }
@@ -196,6 +200,25 @@ TEST_CASE_FIXTURE(Clinic, "a run stored in format 1 still predicts what it did")
     }
 }
 
+TEST_CASE_FIXTURE(
+    Clinic,
+    "features whose columns come in another order are refused, until they are taken by name") {
+    std::string manifest = "path,speaker,label\n";
+    for (int i = 0; i < 20; ++i) {
+        const std::string n = std::to_string(i);
+        write(n + ".csv", (i == 7 ? "b,a\n" : "a,b\n") + n + ",1\n2,3\n");
+        manifest += csv_line({n + ".csv", n, i % 2 == 0 ? "x" : "y"});
+    }
+    write("features.csv", manifest);
+    write("own.yaml",
+          "include: builtin:parts/segments\nparams: {corpus: features.csv}\nnodes:\n  audio: "
+          "{type: feature_reader, in: corpus}\n"
+          "  model: {type: linear, in: {data: audio, split: split}}\n  scores: {type: metrics, in: "
+          "{predictions: model, split: split}}");
+    CHECK(graphrun({"own.yaml"}).output == Has("[b, a]"));
+    CHECK(graphrun({"own.yaml", "--set", "audio.channels=[a, b]"}).status == 0);
+}
+
 TEST_CASE_FIXTURE(Clinic, "export writes each session's segments") {
     write("export.yaml",
           "include: builtin:parts/segments\nnodes:\n  segments: {in: {split: null}}\n  cepstra: "
@@ -233,7 +256,7 @@ TEST_CASE_FIXTURE(Clinic, "exit statuses tell a wrong request from failed work")
         CHECK(checked.output == Has(part));
     }
     CHECK(computed(run_quickly("tv_lstm", "run", {"--skip-failed"}))["tvs"] == 0);
-    CHECK(read_csv(path() / "run/skipped.csv").size() == 3);
+    CHECK(read_csv(path() / "run/skipped.csv").size() == 4);
 }
 
 TEST_CASE_FIXTURE(Clinic, "hostile names stay text in the report and in spreadsheets") {

@@ -46,6 +46,15 @@ Share parse_share(const std::string& text) {
     return share;
 }
 
+/// A bare 20 would be bytes, which no one means.
+CLI::Validator size_with_unit() {
+    const auto read = [](std::string& text) {
+        return parse_number(text) > 0 ? "give a unit, as in " + text + "GB"
+                                      : CLI::AsSizeValue(true)(text);
+    };
+    return {read, ""};
+}
+
 /// Splits as a shell would, but runs nothing.
 std::vector<std::string> shell_words(const std::string& text) {
     wordexp_t expanded{};
@@ -85,7 +94,7 @@ void add_output_options(CLI::App& command, Options& options) {
     command.add_option("--out", options.out, "Default: runs/<graph>-<time>")->type_name("DIR");
     command.add_flag("--overwrite", options.overwrite, "Replace an earlier run in --out");
     command.add_option("--memory", options.memory_bytes, "Admit work within this; default: half")
-        ->transform(CLI::AsSizeValue(true).description(""))
+        ->transform(size_with_unit())
         ->type_name("SIZE");
 }
 
@@ -108,11 +117,14 @@ void print_outcome(const Outcome& outcome, Invocation& call) {
         std::cout << "\nRun folder: " << outcome.folder.string() << "\n";
     }
     if (!outcome.failures.empty() && call.executor == "local") {
-        std::cerr << counted(outcome.failures.size(), "failure")
-                  << ". The rest is cached: mend the cause and run again"
-                  << (call.options.skip_failed
-                          ? ".\n"
-                          : ", or pass --skip-failed to leave bad recordings out.\n");
+        const bool can_skip =
+            !call.options.skip_failed &&
+            std::ranges::any_of(outcome.failures, [](const std::string& failure) {
+                return failure.contains("on session '") || failure.contains(" sessions ('");
+            });
+        std::cerr << "Mend the cause and run again"
+                  << (can_skip ? ", or pass --skip-failed to leave those sessions out" : "")
+                  << ".\n";
     }
     call.status = outcome.failures.empty() ? 0 : failed_status;
 }
@@ -224,7 +236,7 @@ void add_cache(CLI::App& app, Invocation& call) {
     });
     CLI::App& gc = *add("gc", "Delete the least recently used entries");
     gc.add_option("--max-size", call.trim.max_bytes, "Keep at most this much, such as 20GB")
-        ->transform(CLI::AsSizeValue(true).description(""))
+        ->transform(size_with_unit())
         ->type_name("SIZE");
     gc.add_option("--max-age", call.trim.max_age_days, "Keep only what was used in this many days")
         ->check(CLI::NonNegativeNumber.description(""))

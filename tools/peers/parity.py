@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -25,13 +26,13 @@ AUC_TARGETS = {"LA": 0.92, "TBCD": 0.91, "TTCD": 0.82}
 @dataclass
 class Check:
     what: str
-    value: float
+    value: float | np.floating[Any]
     at_least: float = -np.inf
     at_most: float = np.inf
 
     @property
     def is_met(self) -> bool:
-        return self.at_least <= self.value <= self.at_most
+        return bool(self.at_least <= self.value <= self.at_most)
 
     def row(self) -> list[str]:
         is_error = self.at_most < np.inf

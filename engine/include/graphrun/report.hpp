@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <graphrun/table.hpp>
 #include <graphrun/value.hpp>
@@ -59,6 +60,15 @@ struct Choice {
     std::vector<std::string> over;
     std::string model;
     std::string metric;
+
+    /// An arm's axis values, blank on the axes chosen over: what competing arms have in common.
+    std::vector<std::string> contest(const std::vector<std::string>& axes,
+                                     std::vector<std::string> values) const {
+        for (std::size_t i = 0; i < axes.size(); ++i) {
+            values[i] = std::ranges::find(over, axes[i]) == over.end() ? values[i] : "";
+        }
+        return values;
+    }
 };
 
 struct RunRecord {

@@ -6,7 +6,7 @@ nodes:
   labels: {type: labels, in: {corpus: corpus}, from: auto, rule: paper1, cutoffs: [], classes: [], missing: refuse, shuffle: false, shuffle_seed: 0}
   split: {type: split, in: {labels: labels}, method: auto, ratios: [60, 20, 20], folds: 0, repeats: 1, seed: 0}
   audio: {type: reader, in: {corpus: corpus}, rate: 8000, max_duration: 0}
-  segments: {type: segmenter, in: {data: audio, split: split}, length: 20, shift: 5, min_length: 10, truncate: 0, test: tiled}
+  segments: {type: segmenter, in: {data: audio, split: split}, length: 20, shift: 5, min_length: 10, truncate: 0}
   peak: {type: normalizer, in: {in: segments}, peak: 1}
   mfcc: {type: mfcc, in: {audio: peak}, preset: librosa, window: 0.02, hop: 0.01, bands: 40, first: 1, count: 12, spectrum: power}
   three: {type: select, in: {in: mfcc}, channels: [c1, c2, c3], drop: []}
