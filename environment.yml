@@ -25,5 +25,4 @@ dependencies:
   - xxhash
   - nlohmann_json
   - utfcpp
-  - mimalloc
   - doctest

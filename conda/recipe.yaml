@@ -37,13 +37,11 @@ requirements:
     - xxhash
     - nlohmann_json
     - utfcpp
-    - mimalloc
   run:
     # Plugins compile against these two.
     - eigen 5.*
     - doctest
     - libsvm
-    - mimalloc
 
 tests:
   - script:

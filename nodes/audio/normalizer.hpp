@@ -17,7 +17,10 @@ struct Normalizer {
     }
 
     Segment operator()(const Segment& audio) const {
-        return audio.with_frames(dsp::scaled_to_peak(audio.frames.view(), peak));
+        Matrix scaled = dsp::scaled_to_peak(audio.frames.flat(), peak);
+        scaled.resize(audio.frames.rows(),
+                      audio.frames.cols());  // Of equal size, so the numbers stay.
+        return audio.with_frames(std::move(scaled));
     }
 };
 

@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 
 #include "dsp/kernels/gemm.hpp"
+#include "dsp/kernels/tridiagonal.hpp"
 #include "dsp/scaling.hpp"
 
 namespace graphrun::dsp {
@@ -11,7 +12,7 @@ namespace {
 /// Element (i, d * M + j) is the sum over t below `count` of z_i[t] z_j[t + d * spacing]. Float
 /// sums are kept short, and added in double precision.
 Eigen::MatrixXd lagged_sums(const Matrix& z, Index count, Index delays, Index spacing) {
-    constexpr Index block = 256;
+    constexpr Index block = 512;
     const Index channels = z.cols();
     // Row t of the second factor must list the delayed frames side by side. Frames `spacing` apart
     // do so once every such frame is copied out, so the sum goes phase by phase.
@@ -19,10 +20,11 @@ Eigen::MatrixXd lagged_sums(const Matrix& z, Index count, Index delays, Index sp
     Matrix part(channels, delays * channels);
     for (Index phase = 0; phase < std::min(spacing, count); ++phase) {
         const Index steps = ceil_div(count - phase, spacing);
-        const Matrix thinned =
-            z(Eigen::seqN(phase, steps + delays - 1, spacing), Eigen::placeholders::all);
+        const Matrix thinned = spacing > 1 ? z(Eigen::seqN(phase, steps + delays - 1, spacing),
+                                               Eigen::placeholders::all)
+                                           : Matrix();
         for (Index first = 0; first < steps; first += block) {
-            const float* frames = thinned.row(first).data();
+            const float* frames = (spacing > 1 ? thinned : z).row(first).data();
             multiply({channels, part.cols(), std::min(block, steps - first), frames, 1, channels,
                       frames, channels, part.data(), part.cols()});
             sums += part.cast<double>();
@@ -45,7 +47,10 @@ Eigen::MatrixXd embedded_products(const Matrix& z, Index count, Index delays, In
     };
     const Eigen::MatrixXd leaving = edge(0);
     const Eigen::MatrixXd entering = edge(count);
-    const Eigen::MatrixXd change = entering.transpose() * entering - leaving.transpose() * leaving;
+    Eigen::MatrixXd change = Eigen::MatrixXd::Zero(leaving.cols(), leaving.cols());
+    change.selfadjointView<Eigen::Lower>()
+        .rankUpdate(entering.transpose())
+        .rankUpdate(leaving.transpose(), -1);
     Eigen::MatrixXd products = Eigen::MatrixXd::Zero(delays * m, delays * m);
     products.leftCols(m) = lagged_sums(z, count, delays, spacing).transpose();
     for (Index k = 1; k < delays; ++k) {
@@ -98,9 +103,11 @@ Row delay_eigenspectrum(MatrixRef frames, Index delays, Index spacing) {
     constexpr double no_variance = 1e-6;
     const Eigen::ArrayXd variance = covariance.diagonal();
     const Eigen::VectorXd scale = (variance > no_variance).select(variance.rsqrt(), 0);
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
-        scale.asDiagonal() * covariance * scale.asDiagonal(), Eigen::EigenvaluesOnly);
-    return solver.eigenvalues().reverse().cwiseMax(0).cast<float>().transpose();
+    const Eigen::Tridiagonalization<Eigen::MatrixXd> reduced(scale.asDiagonal() * covariance *
+                                                             scale.asDiagonal());
+    return tridiagonal_eigenvalues(reduced.diagonal(), reduced.subDiagonal())
+        .cast<float>()
+        .transpose();
 }
 
 }  // namespace graphrun::dsp

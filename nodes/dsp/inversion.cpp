@@ -86,7 +86,7 @@ Matrix run_published_network(const std::vector<Layer>& layers, MatrixRef input) 
     constexpr Index context = 17;
     constexpr Index context_step = 2;
     constexpr float input_scale = 0.25F;
-    constexpr Index block = 192;
+    constexpr Index block = 288;
     const Index frames = input.rows();
     Matrix tracks(frames, tract_variables);
     for (Index first = 0; first < frames; first += block) {

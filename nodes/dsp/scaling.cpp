@@ -2,13 +2,11 @@
 
 namespace graphrun::dsp {
 
-Matrix scaled_to_peak(MatrixRef frames, float peak) {
-    // As one long column, since a loop over rows one number wide does not vectorise.
-    Matrix scaled = frames;
-    Eigen::Map<Eigen::ArrayXf> numbers(scaled.data(), scaled.size());
-    if (const float largest = numbers.abs().maxCoeff(); largest > 0) {
-        numbers = numbers / largest * peak;
-    }
+Matrix scaled_to_peak(Samples samples, float peak) {
+    const float largest = as_array(samples).abs().maxCoeff();
+    Matrix scaled(samples.size(), 1);
+    Eigen::Map<Eigen::ArrayXf>(scaled.data(), scaled.size()) =
+        as_array(samples) / (largest > 0 ? largest : 1) * peak;
     return scaled;
 }
 
@@ -17,11 +15,16 @@ void ColumnMoments::add(MatrixRef rows) {
         origin_ = rows.row(0).cast<double>();
         sum_ = squares_ = Eigen::RowVectorXd::Zero(rows.cols());
     }
+    const Index columns = rows.cols();
+    const double* __restrict origin = origin_.data();
+    double* __restrict sum = sum_.data();
+    double* __restrict squares = squares_.data();
     for (Index row = 0; row < rows.rows(); ++row) {
-        for (Index column = 0; column < rows.cols(); ++column) {
-            const double offset = rows(row, column) - origin_[column];
-            sum_[column] += offset;
-            squares_[column] += offset * offset;
+        const float* numbers = rows.row(row).data();
+        for (Index column = 0; column < columns; ++column) {
+            const double offset = numbers[column] - origin[column];
+            sum[column] += offset;
+            squares[column] += offset * offset;
         }
     }
     count_ += static_cast<double>(rows.rows());

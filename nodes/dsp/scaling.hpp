@@ -4,8 +4,8 @@
 
 namespace graphrun::dsp {
 
-/// Silence stays silence.
-Matrix scaled_to_peak(MatrixRef frames, float peak);
+/// As a column. Silence stays silence.
+Matrix scaled_to_peak(Samples samples, float peak);
 
 /// Means and population deviations of columns, gathered block by block in double precision.
 class ColumnMoments {

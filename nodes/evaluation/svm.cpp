@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "common/model_arrays.hpp"
+#include "dsp/kernels/elementwise.hpp"
 #include "dsp/kernels/gemm.hpp"
 #include "evaluation/index_ranges.hpp"
 #include "evaluation/segment_vectors.hpp"
@@ -119,17 +120,18 @@ Matrix scores_of(const Value& model, const Matrix& raw) {
     const Index pairs = classes * (classes - 1) / 2;
     const Index count = model.arrays.at("vectors").rows();
     const MatrixView vectors = common::model_array(model, "vectors", count, rows.cols());
-    const Eigen::MatrixXd weights =
-        common::model_array(model, "weights", count, pairs).cast<double>();
-    const Eigen::RowVectorXd offsets =
-        common::model_array(model, "offsets", 1, pairs).cast<double>();
+    const MatrixView weights = common::model_array(model, "weights", count, pairs);
+    const MatrixView offsets = common::model_array(model, "offsets", 1, pairs);
+    const auto gamma = static_cast<float>(model.numbers.at("gamma").at(0));
     Matrix scores = Matrix::Zero(rows.rows(), classes);
     for (Index row = 0; row < rows.rows(); ++row) {
-        const Eigen::ArrayXd distances =
-            (vectors.rowwise() - rows.row(row)).cast<double>().rowwise().squaredNorm();
+        Matrix likeness(1, count);
+        for (Index v = 0; v < count; ++v) {
+            likeness(v) = -gamma * (vectors.row(v) - rows.row(row)).squaredNorm();
+        }
+        dsp::apply_in_place(dsp::Function::exp, dsp::numbers_of(likeness));
         const Eigen::RowVectorXd decisions =
-            (-model.numbers.at("gamma").at(0) * distances).exp().matrix().transpose() * weights -
-            offsets;
+            (dsp::product(likeness, weights) - offsets).cast<double>();
         for (Index a = 0, pair = 0; a < classes; ++a) {
             for (Index b = a + 1; b < classes; ++b, ++pair) {
                 const double for_a = classes == 2          ? 1 / (1 + std::exp(-decisions[pair]))

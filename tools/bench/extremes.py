@@ -57,4 +57,4 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("`nodes`", ["nodes"]),
     ]
     for name, arguments in commands:
-        yield row(name, usage_of([driver.PROGRAM, *arguments]))
+        yield row(name, usage_of([driver.PROGRAM, *arguments], is_peer=False))

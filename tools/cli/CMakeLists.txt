@@ -1,12 +1,7 @@
 find_package(CLI11 REQUIRED)
-find_package(mimalloc REQUIRED)
 
 add_executable(graphrun_cli main.cpp console.cpp interruption.cpp new_plugin.cpp)
 set_target_properties(graphrun_cli PROPERTIES OUTPUT_NAME graphrun)
-if(NOT GRAPHRUN_SANITIZE)
-  # The default allocator returns large blocks to the system, and training then waits on page faults.
-  target_link_libraries(graphrun_cli PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
-endif()
 target_link_libraries(graphrun_cli PRIVATE graphrun corpus_nodes CLI11::CLI11)
 add_dependencies(graphrun_cli builtin_plugins)
 install(TARGETS graphrun_cli)

@@ -1,4 +1,5 @@
 #include <hwy/targets.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <wordexp.h>
 
@@ -129,10 +130,20 @@ void print_outcome(const Outcome& outcome, Invocation& call) {
     call.status = outcome.failures.empty() ? 0 : failed_status;
 }
 
+/// By default freed blocks go back to the system at once, and each training step then spends a
+/// tenth of its time on page faults.
+void keep_freed_memory() {
+    constexpr int largest_threshold = 32 << 20;
+    mallopt(M_MMAP_THRESHOLD, largest_threshold);
+    mallopt(M_TRIM_THRESHOLD, 8 * largest_threshold);
+    mallopt(M_TOP_PAD, 2 * largest_threshold);
+}
+
 template <class Work>
 void run_with_console(Invocation& call, Work work) {
     // Caches and run folders hold patient data.
     umask(S_IRWXG | S_IRWXO);
+    keep_freed_memory();
     Outcome outcome;
     {
         Console console;

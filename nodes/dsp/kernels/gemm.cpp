@@ -90,7 +90,7 @@ void multiply_panel(const Product& p) {
 template <int Vectors>
 void multiply_packed(const Product& p) {
     constexpr Index width = Vectors * lanes;
-    if (p.rows < rows_worth_packing || p.b_stride <= 2 * width || p.depth == 0) {
+    if (p.rows < rows_worth_packing || p.b_stride <= packed_depth || p.depth == 0) {
         multiply_panel<Vectors>(p);
         return;
     }

@@ -29,20 +29,22 @@ class TestedSignal {
 public:
     /// Drops the oldest block, and returns where to write the newest.
     HWY_INLINE V* advance() {
-        for (Index n = 0; n < 3 * block; ++n) {
-            samples_[n] = samples_[n + block];
+        oldest_ += block;
+        if (oldest_ + 4 * block > kept_blocks * block) {
+            std::copy_n(&samples_[oldest_], 3 * block, samples_.begin());
+            oldest_ = 0;
         }
         later_ = 1 - later_;
         lags_known_[later_] = 0;
-        return &samples_[3 * block];
+        return &samples_[oldest_ + 3 * block];
     }
 
     /// Whether the AMDF of the middle two blocks dips near `period` to half of its convex hull.
     Mask has_dip(float period) {
         // Beyond this lag the AMDF only repeats the heights that it has already reached.
         const Index lags = std::min(max_lag, static_cast<Index>(1.6F * period) + 3);
-        extend(1 - later_, &samples_[block], lags);
-        extend(later_, &samples_[2 * block], lags);
+        extend(1 - later_, &samples_[oldest_ + block], lags);
+        extend(later_, &samples_[oldest_ + 2 * block], lags);
 
         const float tolerance = std::max(1.5F, 0.06F * period);
         const auto first = static_cast<Index>(std::ceil(period - tolerance));
@@ -69,25 +71,30 @@ private:
         return result;
     }
 
-    /// A block's sums serve two frames. Lags go in pairs, which share their earlier samples.
+    /// A block's sums serve two frames. Lags go in pairs, which share their earlier samples. Every
+    /// second difference is enough, since neighbouring ones are much alike.
     void extend(int slot, const V* samples, Index lags) {
         for (Index& k = lags_known_[slot]; k <= lags; k += 2) {
             const V* early = samples - k / 2;
             const V* late = early + k;
             std::array<V, 4> sums{zero(), zero(), zero(), zero()};
-            HWY_UNROLL(4)
-            for (Index n = 0; n < block; n += 2) {
+            HWY_UNROLL(10)
+            for (Index n = 0; n < block; n += 4) {
                 sums[0] += hn::AbsDiff(late[n], early[n]);
                 sums[1] += hn::AbsDiff(late[n + 1], early[n]);
-                sums[2] += hn::AbsDiff(late[n + 1], early[n + 1]);
-                sums[3] += hn::AbsDiff(late[n + 2], early[n + 1]);
+                sums[2] += hn::AbsDiff(late[n + 2], early[n + 2]);
+                sums[3] += hn::AbsDiff(late[n + 3], early[n + 2]);
             }
             sums_[slot][k] = sums[0] + sums[2];
             sums_[slot][k + 1] = sums[1] + sums[3];
         }
     }
 
-    std::array<V, 4 * block + 1> samples_{};
+    /// Four blocks are in use; the spare ones save moving those at every step.
+    static constexpr Index kept_blocks = 12;
+
+    std::array<V, kept_blocks * block + 2> samples_{};
+    Index oldest_ = 0;
     std::array<Differences, 2> sums_{};
     std::array<Index, 2> lags_known_{};
     int later_ = 0;
