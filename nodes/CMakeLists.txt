@@ -11,7 +11,7 @@ target_link_libraries(dsp PUBLIC Eigen3::Eigen hwy::hwy PRIVATE PkgConfig::SOXR)
 # Kernels are built for AVX-512, AVX2 and the baseline; the variants between add nothing here.
 target_compile_definitions(dsp PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE)")
-target_compile_options(dsp PRIVATE -fvect-cost-model=dynamic -Wno-ignored-attributes)
+target_compile_options(dsp PRIVATE -O3 -Wno-ignored-attributes)
 set_target_properties(dsp PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 sources_in(common_sources common)

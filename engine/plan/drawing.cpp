@@ -70,7 +70,7 @@ std::string draw_wire(const Box& from, const Box& to, double width) {
     const bool is_table = from.shape == Shape::table;
     const bool is_long = to.row - from.row > 1;
     const double side = is_table ? 0 : width;
-    const double reach = std::min(0.35 + 0.1 * (to.row - from.row), 1.0);
+    const double reach = std::min(0.55 + 0.1 * (to.row - from.row), 1.0);
     const auto bend = [&](double x) { return is_long ? x + (side - x) * reach : x; };
     return std::format(
         R"svg(<path d="M{} {}C{:.0f} {} {:.0f} {} {} {}" fill="none" stroke="{}"{}/>)svg", from.x,

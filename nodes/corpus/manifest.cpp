@@ -269,8 +269,8 @@ void Manifest::describe(Description<Manifest>& node) {
         .help("Whether a session's rows are joined, or each is an item.");
 }
 
-Table Manifest::tabulate(const Table& /*none*/, const Context& context) const {
-    Table table{.file = path.name};
+Table Manifest::tabulate(Table table, const Context& context) const {
+    table.file = path.name;
     Problems problems;
     const bool is_synthetic = path.name.starts_with("builtin:");
     std::vector<Recording> rows =

@@ -11,7 +11,7 @@ struct Manifest {
     std::string item = "session";
 
     static void describe(Description<Manifest>& node);
-    Table tabulate(const Table& none, const Context& context) const;
+    Table tabulate(Table table, const Context& context) const;
 };
 
 /// A session's one value in a column. If its rows disagree, adds a problem and gives the first.

@@ -109,7 +109,8 @@ std::string accuracy_plot(const Result& result,
             bin.sessions.insert(row.item->id);
         }
     });
-    Axis x{"segments in the session (sessions)", -0.6, static_cast<double>(bins.size()) - 0.4};
+    Axis x{"segments in a session (and number of sessions)", -0.6,
+           static_cast<double>(bins.size()) - 0.4};
     for (const auto& [number, bin] : bins) {
         const int first = number > 0 ? bin_ends[number - 1] + 1 : 1;
         const std::string last = first == bin_ends[number] ? ""
@@ -143,7 +144,7 @@ std::string misclassified_plot(const Result& result) {
     });
     std::map<std::string, std::vector<std::pair<const Item*, double>>> by_speaker;
     Axis x{"misclassified sessions, by speaker", -0.8, -0.2, {}, false};
-    Axis y{column + " score", 0, scale->cutoffs.back() + 1};
+    Axis y{"score (" + column + ")", 0, scale->cutoffs.back() + 1};
     for (const auto& [item, balance] : wrong_less_right | std::views::values) {
         if (const auto score = common::parse_decimal(item->recordings.front().columns.at(column));
             score && balance > 0) {

@@ -57,9 +57,13 @@ std::string figure_cell(const Estimate& estimate, bool is_signed = false) {
 }
 
 std::string result_row(const Result& result, const Scale& scale) {
-    std::string flags;
+    std::string remarks;
+    if (result.is_by_segment() && !result.series.front()->wire->models.empty()) {
+        remarks = "<small> " + escape_markup(result.series.front()->wire->models.front()) +
+                  ", by segment</small>";
+    }
     for (const std::string& flag : result.flags) {
-        flags += std::format(R"(<div class="flag">{}</div>)", escape_markup(flag));
+        remarks += std::format(R"(<div class="flag">{}</div>)", escape_markup(flag));
     }
     std::set<int> present;
     result.for_each_row([&](const Series&, const Prediction& row) { present.insert(row.label); });
@@ -67,7 +71,7 @@ std::string result_row(const Result& result, const Scale& scale) {
     return std::format(
         R"(<tr class="{}"><td>{}{}</td><td class="bars">{}</td><td class="number">{}</td>)"
         R"(<td class="number wide">{}</td><td class="number wide">{}</td></tr>)",
-        result.is_baseline() ? "baseline" : "", escape_markup(result.model), flags,
+        result.is_baseline() ? "baseline" : "", escape_markup(result.model), remarks,
         scale.mark(result.metrics[uar], chance, result.is_baseline() ? grey : colour(0)),
         figure_cell(result.metrics[uar]), figure_cell(result.metrics[accuracy]), size_of(result));
 }

@@ -207,7 +207,7 @@ std::vector<Result> list_results(const std::vector<Series>& all, const Axes& axe
     const auto add = [&](const Series& series, const std::string& model, bool is_chance,
                          Role role) {
         const Names condition = axes.masked(*series.arm, [&](std::size_t axis) {
-            return !axes.is_seed(axis) && !(role == Role::test && axes.is_chosen(axis));
+            return !axes.is_seed(axis) && (role != Role::test || !axes.is_chosen(axis));
         });
         const std::size_t arm_place =
             arm_order.try_emplace(condition, arm_order.size()).first->second;

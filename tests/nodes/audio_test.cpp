@@ -19,10 +19,8 @@ Recording row_for(const fs::path& file, std::optional<double> start = {},
 }
 
 template <class Node = Reader>
-Segment read_rows(std::vector<Recording> rows, const std::string& settings = "{}") {
-    return harness<Node>(settings)
-        .compute({.item = {.recordings = std::move(rows)}})
-        .segments.at(0);
+Segment read_rows(const std::vector<Recording>& rows, const std::string& settings = "{}") {
+    return harness<Node>(settings).compute({.item = {.recordings = rows}}).segments.at(0);
 }
 
 Matrix read(const fs::path& file) { return read_rows({row_for(file)}).frames.view(); }

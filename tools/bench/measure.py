@@ -31,7 +31,9 @@ class Usage:
     peak_megabytes: float
 
 
-def usage_of(command: Sequence[object], environment: Mapping[str, str] | None = None, is_peer: bool = True) -> Usage:
+def usage_of(
+    command: Sequence[object], environment: Mapping[str, str] | None = None, is_peer: bool = True
+) -> Usage:
     """GNU time measures the memory, since a child of this large process would inherit its peak."""
     # graphrun gets none of the allocator settings that the peers get.
     inherited = {k: v for k, v in os.environ.items() if is_peer or not k.startswith("MALLOC_")}
@@ -80,7 +82,9 @@ class Bench:
         """With no cache named, the run is cold."""
         shutil.rmtree(self.folder / "cold", ignore_errors=True)
         places = ["--cache", self.folder / (cache or "cold"), "--out", self.out, "--overwrite"]
-        return usage_of([driver.PROGRAM, graph, *places, *arguments], {"GRAPHRUN_SIMD": simd}, is_peer=False)
+        return usage_of(
+            [driver.PROGRAM, graph, *places, *arguments], {"GRAPHRUN_SIMD": simd}, is_peer=False
+        )
 
     @property
     def out(self) -> Path:

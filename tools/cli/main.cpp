@@ -137,6 +137,8 @@ void keep_freed_memory() {
     mallopt(M_MMAP_THRESHOLD, largest_threshold);
     mallopt(M_TRIM_THRESHOLD, 8 * largest_threshold);
     mallopt(M_TOP_PAD, 2 * largest_threshold);
+    // Larger tensors cannot be kept; libtorch then asks for huge pages, which fault less often.
+    setenv("THP_MEM_ALLOC_ENABLE", "1", 0);
 }
 
 template <class Work>
