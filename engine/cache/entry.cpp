@@ -116,6 +116,14 @@ Trailer verified_trailer(std::string_view bytes) {
     return trailer;
 }
 
+/// json would convert a fraction or a huge number without complaint.
+int whole_number(const json& number) {
+    if (!number.is_number_unsigned() || number > std::numeric_limits<int>::max()) {
+        throw std::runtime_error("its header holds an impossible count");
+    }
+    return number;
+}
+
 /// Hands out consecutive arrays of `values`.
 class ArrayReader {
 public:
@@ -125,9 +133,9 @@ public:
           left_(static_cast<Index>(trailer.value_count)) {}
 
     Array take(const json& shape) {
-        const Index rows = shape.at(0);
-        const Index cols = shape.at(1);
-        if (rows < 0 || cols < 0 || (cols > 0 && rows > left_ / cols)) {
+        const Index rows = whole_number(shape.at(0));
+        const Index cols = whole_number(shape.at(1));
+        if (rows * cols > left_) {
             throw std::runtime_error("its header does not match its data");
         }
         left_ -= rows * cols;
@@ -172,12 +180,14 @@ Entry decode(std::string bytes) {
     Entry entry;
     header.at("key").get_to(entry.key);
     header.at("node_type").get_to(entry.node_type);
-    header.at("model_format").get_to(entry.model_format);
+    entry.model_format = whole_number(header.at("model_format"));
     header.at("ingredients").get_to(entry.ingredients);
     entry.signal_channels = header.value("signal_channels", "");
     header.at("skipped").get_to(entry.skipped);
     header.at("omissions").get_to(entry.omissions);
-    header.at("segment_numbers").get_to(entry.segment_numbers);
+    for (const json& number : header.at("segment_numbers")) {
+        entry.segment_numbers.push_back(whole_number(number));
+    }
     header.at("seconds").get_to(entry.value.seconds);
     header.at("numbers").get_to(entry.value.numbers);
     header.at("texts").get_to(entry.value.texts);
