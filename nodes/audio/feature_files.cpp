@@ -143,6 +143,10 @@ Segment parse_feature_table(std::string_view text, const std::vector<std::string
             numbers.push_back(static_cast<float>(*number));
         }
     }
+    if (header.empty() && width == 2 && text.find_first_of(".;\t \"") == std::string_view::npos) {
+        throw std::runtime_error(
+            "its commas may part two columns, or be the decimal commas of one; add a header");
+    }
     Segment segment{
         MatrixView(numbers.data(), std::ssize(numbers) / std::ssize(columns), std::ssize(columns))};
     for (const std::size_t column : header.empty() ? std::vector<std::size_t>() : columns) {

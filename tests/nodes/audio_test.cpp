@@ -240,6 +240,7 @@ TEST_CASE_FIXTURE(TempFolder, "features read alike from text, .npy and HDF5") {
     CHECK(read_rows<FeatureReader>({row_for(write("numbered.csv", "0,1,2\n0,1,2\n3,4,5\n"))})
               .frames.rows() == 2);
     CHECK(fault(write("either.csv", "0,1\n1,0\n")) == Has("could be a header or a frame"));
+    CHECK(fault(write("pitch.csv", "120,5\n118,25\n")) == Has("decimal commas"));
     CHECK(fault(write("blank.csv", "1,2\n,4\n5,6\n")) == Has("line 2, column 1"));
     CHECK(fault(write("ragged.csv", "1,2\n3\n5,6\n")) == Has("line 2 has 1 cell"));
     CHECK(fault(write("short.npy",
