@@ -20,3 +20,6 @@ target_link_libraries(graphrun PUBLIC Eigen3::Eigen
 
 install(TARGETS graphrun EXPORT graphrun LIBRARY DESTINATION lib)
 install(DIRECTORY include/graphrun DESTINATION include)
+
+# TBB's flow graph casts each task after destroying it, which UBSan's vptr check reports.
+set_source_files_properties(run/scheduler.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
