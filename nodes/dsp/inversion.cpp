@@ -23,7 +23,11 @@ Eigen::ArrayXf as_16_bit(Samples audio) {
 }
 
 Matrix dense(const Layer& layer, MatrixRef x) {
-    Matrix y = layer.bias.replicate(x.rows(), 1);
+    Matrix y(x.rows(), layer.bias.size());
+    // Eigen's replicate() would divide for every element.
+    for (auto row : y.rowwise()) {
+        row = layer.bias;
+    }
     multiply({x.rows(), y.cols(), x.cols(), x.data(), x.outerStride(), 1, layer.weights.data(),
               y.cols(), y.data(), y.cols(), true});
     return y;
