@@ -1,7 +1,6 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <graphrun/parallel.hpp>
-#include <numeric>
 
 #include "run/evaluator_parts.hpp"
 #include "run/value_check.hpp"
@@ -119,8 +118,7 @@ Entry Evaluator::compute_gathered(const Task& task, JobMemory& job,
         return value;
     });
     entry.omissions.assign_range(omissions);
-    entry.segment_numbers.resize(entry.value.segments.size());
-    std::ranges::iota(entry.segment_numbers, 0);
+    number_segments(entry);
     return entry;
 }
 

@@ -1,7 +1,6 @@
 #include "run/evaluator_parts.hpp"
 
 #include <format>
-#include <numeric>
 
 #include "run/value_check.hpp"
 
@@ -170,10 +169,7 @@ Entry Evaluator::compute_item(const Task& task, ItemMemory& memory) const {
     }
     check_unchanged(task, loaded.inputs.item);
     entry.value.seconds = entry.value.seconds > 0 ? entry.value.seconds : seconds;
-    if (entry.segment_numbers.size() != entry.value.segments.size()) {
-        entry.segment_numbers.resize(entry.value.segments.size());
-        std::ranges::iota(entry.segment_numbers, 0);
-    }
+    number_segments(entry);
     return entry;
 }
 

@@ -2,6 +2,7 @@
 
 #include <format>
 #include <graphrun/text.hpp>
+#include <numeric>
 
 #include "run/evaluator.hpp"
 
@@ -112,6 +113,14 @@ auto Evaluator::call_node(const Task& task, Call call) const {
         throw fail(error.what());
     } catch (...) {
         throw fail("it threw something that is not a std::exception");
+    }
+}
+
+/// Segments keep the numbers they inherited, unless the node changed how many there are.
+inline void number_segments(Entry& entry) {
+    if (entry.segment_numbers.size() != entry.value.segments.size()) {
+        entry.segment_numbers.resize(entry.value.segments.size());
+        std::ranges::iota(entry.segment_numbers, 0);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "audio/sound_file.hpp"
 #include "audio/synthesiser.hpp"
 #include "common/audio_input.hpp"
+#include "dsp/audio_formats.hpp"
 #include "dsp/resample.hpp"
 
 namespace graphrun::audio {
@@ -15,7 +16,6 @@ namespace {
 constexpr double max_session_hours = 12;
 /// A floating-point file that peaks above this was saved on the 16-bit scale.
 constexpr float highest_plain_peak = 16;
-constexpr float int16_scale = 32768;
 constexpr float clipping_level = 0.999F;
 constexpr double clipped_share = 0.001;
 constexpr float silent_peak = 1e-3F;
@@ -109,7 +109,7 @@ void append_file(const Recording& row, int rate, std::vector<float>& samples,
         peak->second = file.whole_peak();
     }
     if (peak->second > highest_plain_peak) {
-        added /= int16_scale;
+        added /= dsp::int16_scale;
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <Eigen/LU>
 
-#include "dsp/app.hpp"
+#include "dsp/audio_formats.hpp"
 #include "dsp/convolution.hpp"
 #include "dsp/kernels/elementwise.hpp"
 #include "dsp/kernels/gemm.hpp"
@@ -12,7 +12,6 @@
 namespace graphrun::dsp {
 namespace {
 
-constexpr float int16_scale = 32768;
 constexpr float energy_range = 11.512925F;  // 50 dB, in nepers of power.
 
 /// The published front end reads 16-bit files, and the rounding shows in quiet frames.

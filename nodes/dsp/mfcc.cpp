@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 
+#include "dsp/audio_formats.hpp"
 #include "dsp/frames.hpp"
 #include "dsp/kernels/elementwise.hpp"
 #include "dsp/kernels/gemm.hpp"
@@ -12,7 +13,6 @@
 namespace graphrun::dsp {
 namespace {
 
-constexpr float int16_scale = 32768;
 constexpr float emphasis = 0.97F;
 constexpr double htk_lifter = 22;
 constexpr double kaldi_lowest_hertz = 20;

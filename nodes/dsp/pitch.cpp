@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dsp/audio_formats.hpp"
 #include "dsp/frames.hpp"
 #include "dsp/kernels/gemm.hpp"
 #include "dsp/pitch_path.hpp"
@@ -10,8 +11,9 @@
 namespace graphrun::dsp {
 namespace {
 
-constexpr float rate = 8000;
-constexpr Index hop = 80;
+using telephone::hop;
+
+constexpr float rate = telephone::rate;
 constexpr Index window_length = 400;
 constexpr float lowest_pitch = 60;
 constexpr float highest_pitch = 500;
